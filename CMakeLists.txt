@@ -1,0 +1,28 @@
+cmake_minimum_required(VERSION 3.25)
+project(stoker VERSION 0.1.0 LANGUAGES CXX)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release)
+endif()
+
+option(STOKER_TESTS "Build the tests" ON)
+option(STOKER_WERROR "Treat compiler warnings as errors" ON)
+
+include(cmake/toolchain.cmake)
+include(cmake/libraries.cmake)
+
+add_subdirectory(protocol)
+add_subdirectory(config)
+add_subdirectory(sql)
+add_subdirectory(scheduler)
+add_subdirectory(worker)
+add_subdirectory(cli)
+if(STOKER_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,38 @@
+// The commands, one file each. They return the exit code; main() maps what they throw to one.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace stoker::cli {
+
+inline constexpr int exit_done = 0;
+inline constexpr int exit_failed = 1;       // Also any Error.
+inline constexpr int exit_usage = 2;        // Also ConfigError.
+inline constexpr int exit_unreachable = 3;  // The scheduler cannot be reached.
+
+// What the command line can say. Each command reads its own part.
+struct Arguments {
+  std::string config = "stoker.toml";
+  int workers = 4;
+  bool once = false;
+  bool wait = false;
+  bool force = false;
+  bool json = false;
+  std::string timeout;
+  std::string key;
+  std::vector<std::string> tags;
+  std::vector<std::string> views;
+  std::vector<std::string> keys;
+};
+
+int run(const Arguments& arguments);
+int notify(const Arguments& arguments);
+int rebuild(const Arguments& arguments);
+int status(const Arguments& arguments);
+int why(const Arguments& arguments);
+int render(const Arguments& arguments);
+int get(const Arguments& arguments);
+int check(const Arguments& arguments);
+
+}  // namespace stoker::cli

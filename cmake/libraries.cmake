@@ -1,0 +1,17 @@
+# Finds the system's libraries. scripts/packages.txt names the Debian packages that hold them.
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(absl REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(fmt REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(spdlog REQUIRED)
+find_package(SQLite3 REQUIRED)
+find_package(tomlplusplus REQUIRED)
+pkg_check_modules(cmark REQUIRED IMPORTED_TARGET libcmark-gfm)
+pkg_check_modules(memcached REQUIRED IMPORTED_TARGET libmemcached)
+pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
+pkg_check_modules(zmq REQUIRED IMPORTED_TARGET cppzmq libzmq)
+find_library(CMARK_EXTENSIONS cmark-gfm-extensions REQUIRED)
+find_library(MYSQL_CONNECTOR mysqlcppconn REQUIRED)

@@ -1,0 +1,43 @@
+// The configuration file, as checked, typed values.
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "config/recipe.hpp"
+
+namespace stoker {
+
+struct SchedulerConfig {
+  std::string events = "tcp://127.0.0.1:7557";
+  std::string workers = "tcp://127.0.0.1:7558";
+  std::string http = "127.0.0.1:7559";
+  std::string state;  // An absolute directory.
+  Duration lease{5000};
+  Duration sweep{60'000};
+  bool insecure = false;
+};
+
+struct Config {
+  std::string file;  // As the user named it, for messages.
+  SchedulerConfig scheduler;
+  std::map<std::string, SourceConfig> sources;
+  std::map<std::string, StoreConfig> stores;
+  std::vector<Recipe> recipes;  // In the file's order.
+  Secrets secrets;
+  // The line of each table and setting, by its dotted path: "view.chapter", "view.chapter.query".
+  std::map<std::string, int> lines;
+
+  // "stoker.toml:14" for a dotted path, or for the nearest table around it that the file has.
+  [[nodiscard]] std::string where(std::string_view path) const;
+};
+
+// Reads the file, and the templates and passwords that it names. Connects to nothing.
+// Throws ConfigError: "FILE:LINE: cause; fix".
+Config load_config(const std::string& file);
+
+// Reads [scheduler] alone, so that a broken view or a missing password cannot hold up an event.
+SchedulerConfig load_scheduler_config(const std::string& file);
+
+}  // namespace stoker

@@ -1,0 +1,102 @@
+// A recipe: all that a worker needs to build a view's entries, except passwords.
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "protocol/ids.hpp"
+#include "protocol/key_pattern.hpp"
+#include "protocol/tag.hpp"
+#include "protocol/tag_pattern.hpp"
+#include "protocol/time.hpp"
+
+namespace stoker {
+
+// The state keeps these enumerations by number: add to their ends only.
+enum class SourceType : std::uint8_t { sqlite, mysql };
+enum class StoreType : std::uint8_t { memcached };
+enum class Format : std::uint8_t { mustache, json, php, raw };
+enum class Shape : std::uint8_t { rows, row, list, value };
+enum class Filter : std::uint8_t { markdown, paragraphs, json, urldecode, rfc822, rfc3339 };
+
+struct SourceConfig {
+  std::string name;
+  SourceType type{};
+  std::string path;  // Absolute, as every path in a recipe is.
+  std::string host;
+  std::uint16_t port = 3306;
+  std::string socket;
+  std::string user;
+  std::string database;
+  std::string tls_ca;
+
+  bool operator==(const SourceConfig&) const = default;
+};
+
+struct StoreConfig {
+  std::string name;
+  StoreType type{};
+  std::vector<std::string> servers;  // Each "host:port", "[address]:port" or "/path/to/socket".
+
+  bool operator==(const StoreConfig&) const = default;
+};
+
+struct Template {
+  std::string name;  // The file's name without its directory; its extension picks the escaping.
+  std::string text;
+  std::map<std::string, std::string> partials;  // By the name in {{> name}}, at any depth.
+
+  bool operator==(const Template&) const = default;
+};
+
+// SQL is kept as the user wrote it, comments and trailing semicolon included.
+struct View {
+  std::string name;
+  KeyPattern key;
+  std::vector<std::string> key_columns;  // The variables of `key`: the order of an entry's Params.
+  std::string query;
+  std::string order;
+  std::string keys;
+  std::map<std::string, std::string> with;
+  std::vector<TagPattern> depends;
+  std::map<std::string, std::string> find;  // By variable. Empty SQL stands for `false`.
+  Format format{};
+  Template mustache;
+  Shape shape{};
+  std::vector<std::string> columns;
+  std::map<std::string, Filter> filters;
+  std::optional<std::string> empty;
+  std::uint32_t flags = 0;
+  int priority = 0;
+  Duration timeout{30'000};
+
+  // The key of an entry, with the `urldecode` filter applied to its key columns.
+  [[nodiscard]] std::string key_of(std::string_view params) const;
+
+  bool operator==(const View&) const = default;
+};
+
+struct Recipe {
+  View view;
+  SourceConfig source;
+  StoreConfig store;
+
+  bool operator==(const Recipe&) const = default;
+};
+
+// Passwords by the name of their source. They stay in the process that read them.
+using Secrets = std::map<std::string, std::string>;
+
+// A recipe as it crosses the wire and lies in the state: MessagePack, with members by name, so that a
+// later release can read it. Decoding throws DecodeError.
+std::string encode_recipe(const Recipe& recipe);
+Recipe decode_recipe(std::string_view bytes);
+RecipeHash hash_recipe(std::string_view bytes);
+
+// What the `urldecode` filter does: %XX becomes its byte, and `+` stays as it is.
+std::string url_decode(std::string_view text);
+
+}  // namespace stoker

@@ -1,0 +1,63 @@
+// Turns a recipe into bytes and back.
+#include <xxhash.h>
+
+#include <nlohmann/json.hpp>
+
+#include "config/recipe.hpp"
+#include "protocol/codec.hpp"
+
+namespace nlohmann {
+
+template <>
+struct adl_serializer<stoker::Duration> {
+  static void to_json(json& out, stoker::Duration value) { out = value.count(); }
+  static void from_json(const json& in, stoker::Duration& value) {
+    value = stoker::Duration{in.get<std::int64_t>()};
+  }
+};
+
+template <typename T>
+struct adl_serializer<std::optional<T>> {
+  static void to_json(json& out, const std::optional<T>& value) { out = value ? json(*value) : json(); }
+  static void from_json(const json& in, std::optional<T>& value) {
+    value = in.is_null() ? std::nullopt : std::optional<T>(in.get<T>());
+  }
+};
+
+}  // namespace nlohmann
+
+namespace stoker {
+
+using Json = nlohmann::json;
+
+void to_json(Json& out, const KeyPattern& pattern) { out = pattern.text(); }
+void from_json(const Json& in, KeyPattern& pattern) { pattern = KeyPattern(in.get<std::string>()); }
+void to_json(Json& out, const TagPattern& pattern) { out = pattern.text(); }
+void from_json(const Json& in, TagPattern& pattern) { pattern = TagPattern(in.get<std::string>()); }
+
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(SourceConfig, name, type, path, host, port, socket, user,
+                                                database, tls_ca)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(StoreConfig, name, type, servers)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Template, name, text, partials)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(View, name, key, key_columns, query, order, keys, with,
+                                                depends, find, format, mustache, shape, columns, filters,
+                                                empty, flags, priority, timeout)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Recipe, view, source, store)
+
+std::string encode_recipe(const Recipe& recipe) {
+  std::string bytes;
+  Json::to_msgpack(Json(recipe), bytes);
+  return bytes;
+}
+
+Recipe decode_recipe(std::string_view bytes) {
+  try {
+    return Json::from_msgpack(bytes).get<Recipe>();
+  } catch (const Json::exception& error) {
+    throw DecodeError(std::string("the bytes hold no recipe: ") + error.what());
+  }
+}
+
+RecipeHash hash_recipe(std::string_view bytes) { return RecipeHash{XXH3_64bits(bytes.data(), bytes.size())}; }
+
+}  // namespace stoker

@@ -1,0 +1,24 @@
+// The limits and fixed times that docs/protocol.md states.
+#pragma once
+
+#include <chrono>
+#include <cstddef>
+
+namespace stoker::limits {
+
+inline constexpr std::size_t request_bytes = std::size_t{4} << 20;
+// Past this ZeroMQ drops the connection without reading the frame.
+inline constexpr std::size_t frame_bytes = std::size_t{16} << 20;
+inline constexpr std::size_t request_tags = 50'000;
+inline constexpr std::size_t tag_bytes = 1024;
+inline constexpr std::size_t tag_segments = 32;
+inline constexpr int json_depth = 16;
+
+// A tag that touches more entries of a view than this, or an event with more tags, goes to `bulk`.
+inline constexpr std::size_t edit_entries = 100;
+inline constexpr std::size_t edit_tags = 1000;
+
+// A lease ends this long after its deadline, and a worker starts no write with less than this left.
+inline constexpr std::chrono::seconds lease_margin{2};
+
+}  // namespace stoker::limits

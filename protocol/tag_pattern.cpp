@@ -1,0 +1,66 @@
+#include "protocol/tag_pattern.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "protocol/error.hpp"
+#include "protocol/key_pattern.hpp"
+#include "protocol/limits.hpp"
+#include "protocol/tag.hpp"
+#include "protocol/text.hpp"
+
+namespace stoker {
+
+TagPattern::TagPattern(std::string_view text) : text_(normalise_tag(text)) {
+  if (text_.empty()) throw ConfigError("a tag pattern is empty; write one such as \"post/{id}\"");
+  variables_ = KeyPattern(text_).variables();
+  for (std::string_view rest = text_; !rest.empty();) {
+    const KeyPattern segment(take_segment(rest));
+    if (segment.literals().size() > 2) {
+      throw ConfigError(fmt::format("{} has two variables in the segment {}; put a slash between them",
+                                    quote(text_), quote(segment.text())));
+    }
+    Segment& added = segments_.emplace_back(Segment{.before = segment.literals()[0]});
+    if (segment.variables().empty()) continue;
+    added.variable =
+        std::find(variables_.begin(), variables_.end(), segment.variables()[0]) - variables_.begin();
+    added.after = segment.literals()[1];
+  }
+  if (segments_.size() > limits::tag_segments) {
+    throw ConfigError(fmt::format("{} has over {} segments; use fewer", quote(text_), limits::tag_segments));
+  }
+}
+
+std::string TagPattern::fill(std::span<const std::string_view> values) const {
+  std::string tag;
+  for (const Segment& segment : segments_) {
+    if (!tag.empty()) tag += '/';
+    tag += segment.before;
+    if (segment.variable) append_escaped(tag, values[*segment.variable]);
+    tag += segment.after;
+  }
+  while (tag.ends_with('/')) tag.pop_back();
+  return tag;
+}
+
+std::optional<Binding> TagPattern::bind(std::string_view tag) const {
+  Binding binding;
+  for (const Segment& segment : segments_) {
+    if (tag.empty()) break;
+    std::string_view text = take_segment(tag);
+    if (!text.starts_with(segment.before)) return std::nullopt;
+    text.remove_prefix(segment.before.size());
+    if (!segment.variable) {
+      if (text.empty()) continue;
+      return std::nullopt;
+    }
+    if (!text.ends_with(segment.after)) return std::nullopt;
+    text.remove_suffix(segment.after.size());
+    const std::string value = unescape_segment(text);
+    if (binding.try_emplace(variables_[*segment.variable], value).first->second != value) return std::nullopt;
+  }
+  return binding;
+}
+
+}  // namespace stoker

@@ -1,0 +1,45 @@
+// One of a view's `depends`: a tag with {variables} in it.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace stoker {
+
+// The values that a tag gives to a pattern's variables.
+using Binding = std::map<std::string, std::string>;
+
+class TagPattern {
+ public:
+  TagPattern() = default;
+  // Throws ConfigError if it is empty, too deep, or has two variables in a segment.
+  explicit TagPattern(std::string_view text);
+
+  [[nodiscard]] const std::string& text() const { return text_; }
+  // Each once, in order of first appearance.
+  [[nodiscard]] const std::vector<std::string>& variables() const { return variables_; }
+
+  // A normalised tag, or nothing but "" if every segment came out empty. `values` follow variables().
+  [[nodiscard]] std::string fill(std::span<const std::string_view> values) const;
+  // What a normalised tag binds, or nothing if it overlaps no tag that this pattern can make.
+  [[nodiscard]] std::optional<Binding> bind(std::string_view tag) const;
+
+  bool operator==(const TagPattern& other) const { return text_ == other.text_; }
+
+ private:
+  struct Segment {
+    std::string before;
+    std::optional<std::size_t> variable;
+    std::string after;
+  };
+
+  std::string text_;
+  std::vector<std::string> variables_;
+  std::vector<Segment> segments_;
+};
+
+}  // namespace stoker

@@ -1,0 +1,139 @@
+// What the scheduler and its workers say to each other. docs/worker-protocol.md is the specification.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "protocol/codec.hpp"
+#include "protocol/ids.hpp"
+#include "protocol/tag.hpp"
+#include "protocol/tag_pattern.hpp"
+#include "protocol/time.hpp"
+
+namespace stoker {
+
+inline constexpr std::uint32_t worker_protocol_version = 1;
+
+// An idle worker repeats Ready, and a busy one Renew, this often.
+inline constexpr Duration heartbeat{500};
+
+// A time on the worker's monotonic clock. The scheduler only adds to it, and sends it back.
+using Stamp = Instant;
+
+enum class JobKind : std::uint8_t {
+  build,    // Read, render and write `items`; remove those that do not exist.
+  remove,   // Remove `items` from the store, without reading the source.
+  probe,    // Say whether each of `items` exists, and write nothing: their keys belong to other entries.
+  list,     // Report every entry of the view in `found`, in parts.
+  look_up,  // Report in `found` the entries that the source returns for each of `look_ups`.
+  sweep,    // Report in `missing` those of `items` that the store has lost.
+};
+
+struct Item {
+  Params params;
+  STOKER_FIELDS(params)
+};
+
+// Says that a lease on one of the job's keys ended unreported, so that its writes may still arrive.
+struct Fence {
+  // Every such lease has a lower id than this; 0 if there is none. Passing a fence once is enough.
+  LeaseId before{};
+  STOKER_FIELDS(before)
+};
+
+struct Job {
+  LeaseId lease{};
+  JobKind kind{};
+  RecipeHash recipe{};
+  Clock built_from{};
+  Stamp deadline;
+  Fence fence;
+  std::vector<Item> items;
+  std::vector<Binding> look_ups;
+  STOKER_FIELDS(lease, kind, recipe, built_from, deadline, fence, items, look_ups)
+};
+
+struct Renewed {
+  LeaseId lease{};
+  Stamp deadline;
+  STOKER_FIELDS(lease, deadline)
+};
+
+struct RecipeReply {
+  RecipeHash hash{};
+  std::string bytes;  // Empty if the scheduler no longer has it.
+  STOKER_FIELDS(hash, bytes)
+};
+
+struct Ready {
+  Stamp stamp;
+  LeaseId last{};  // The last job that reached this worker, so that a Ready that crossed a Job is ignored.
+  STOKER_FIELDS(stamp, last)
+};
+
+struct Renew {
+  LeaseId lease{};
+  Stamp stamp;
+  STOKER_FIELDS(lease, stamp)
+};
+
+struct RecipeRequest {
+  RecipeHash hash{};
+  STOKER_FIELDS(hash)
+};
+
+struct Goodbye {
+  STOKER_FIELDS()
+};
+
+enum class Outcome : std::uint8_t {
+  stored,       // It exists, and its value is in the store. For a probe: it exists.
+  empty,        // It does not exist, and the view's `empty` value is in the store.
+  removed,      // It does not exist, and its key is not in the store. For a probe: it does not exist.
+  failed,       // This entry cannot be built or stored. Nothing of it is on its way to the store.
+  unreachable,  // As failed, but the source or store is to blame, so it may be retried in a batch.
+  split,        // Nothing was written: its batch ran out of time, so it should be tried alone.
+  unknown,      // Its write was sent and not answered, so the bytes may still arrive.
+};
+
+struct Result {
+  Params params;
+  Outcome outcome{};
+  std::vector<std::string> tags;  // Normalised, each once. For `stored` and `empty`.
+  std::string error;
+  STOKER_FIELDS(params, outcome, tags, error)
+};
+
+struct Report {
+  LeaseId lease{};
+  std::string view;   // With the results' params, names the entries of a lease that has been forgotten.
+  bool more = false;  // Further parts of this listing follow.
+  // The whole job failed before any write, and nothing else in this part counts.
+  std::string error;
+  // One for each item, in order.
+  std::vector<Result> results;
+  // list: one group. look_up: a group for each look-up, in order. build: one group, of the entries that
+  // the database matched loosely, which were not asked for.
+  std::vector<std::vector<Params>> found;
+  // sweep: positions in `items`.
+  std::vector<std::uint32_t> missing;
+  STOKER_FIELDS(lease, view, more, error, results, found, missing)
+};
+
+using ToScheduler = std::variant<Ready, Renew, Report, RecipeRequest, Goodbye>;
+using ToWorker = std::variant<Job, Renewed, RecipeReply>;
+
+// A frame starts with its protocol version, in every version, so a mismatch can always be named.
+struct VersionMismatch : DecodeError {
+  using DecodeError::DecodeError;
+};
+
+std::string encode_frame(const ToScheduler& message);
+std::string encode_frame(const ToWorker& message);
+// These throw VersionMismatch or DecodeError.
+ToScheduler decode_to_scheduler(std::string_view frame);
+ToWorker decode_to_worker(std::string_view frame);
+
+}  // namespace stoker

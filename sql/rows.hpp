@@ -1,0 +1,37 @@
+// The result of a query, held in memory.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <vector>
+
+namespace stoker::db {
+
+enum class Kind : std::uint8_t { null, integer, real, decimal, text };
+
+// Every value is kept as its text; the kind says whether it is a number.
+struct Cell {
+  Kind kind = Kind::null;
+  std::string text;
+};
+
+using Row = std::span<const Cell>;
+
+struct Column {
+  std::string name;
+  // What the database declares, or null where it does not say (SQLite).
+  Kind kind = Kind::null;
+};
+
+struct Rows {
+  std::vector<Column> columns;
+  std::vector<Cell> cells;  // Row after row.
+
+  [[nodiscard]] std::size_t size() const { return columns.empty() ? 0 : cells.size() / columns.size(); }
+  [[nodiscard]] Row operator[](std::size_t row) const {
+    return Row(cells).subspan(row * columns.size(), columns.size());
+  }
+};
+
+}  // namespace stoker::db

@@ -1,0 +1,3 @@
+add_subdirectory(source)
+add_subdirectory(render)
+add_subdirectory(store)

@@ -1,0 +1,57 @@
+// Where values are written.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "config/recipe.hpp"
+#include "protocol/worker_messages.hpp"
+
+namespace stoker {
+
+struct Write {
+  std::string key;
+  std::optional<std::string> value;  // None removes the key.
+  std::uint32_t flags = 0;
+};
+
+struct WriteResult {
+  // `stored` (for a removal too), `failed`, `unreachable` or `unknown`.
+  Outcome outcome = Outcome::stored;
+  std::string error;
+};
+
+// The right under which a batch is written.
+struct WriteLease {
+  LeaseId id{};
+  Fence fence;
+  // The latest deadline; the heartbeat moves it while the batch is written.
+  std::function<Instant()> deadline;
+};
+
+// Belongs to one thread. Connects when first used, and again after a fault.
+class Store {
+ public:
+  virtual ~Store() = default;
+
+  // One result for each write, in order. No write can take effect as a value after the lease has ended.
+  virtual std::vector<WriteResult> write(const View& view, std::span<const Write> writes,
+                                         const WriteLease& lease) = 0;
+
+  // The rest throw Unreachable.
+  virtual std::vector<std::optional<std::string>> read(const View& view,
+                                                       std::span<const std::string> keys) = 0;
+  // The positions of the keys that have no value. It does not count as a use of the others.
+  virtual std::vector<std::uint32_t> missing(const View& view, std::span<const std::string> keys) = 0;
+  // Reaches every part of the store, and writes nothing.
+  virtual void check() = 0;
+};
+
+std::unique_ptr<Store> open_store(const Recipe& recipe, const Secrets& secrets);
+
+}  // namespace stoker
