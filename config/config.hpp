@@ -12,7 +12,6 @@ namespace stoker {
 struct SchedulerConfig {
   std::string events = "tcp://127.0.0.1:7557";
   std::string workers = "tcp://127.0.0.1:7558";
-  std::string http = "127.0.0.1:7559";
   std::string state;  // An absolute directory.
   Duration lease{5000};
   Duration sweep{60'000};
