@@ -1,0 +1,92 @@
+// Where a view's content is read.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "config/recipe.hpp"
+#include "protocol/error.hpp"
+#include "protocol/worker_messages.hpp"
+
+namespace stoker {
+
+namespace db {
+class Database;
+}
+
+// A fault in one of a view's settings. Its message names the setting, but not the view or the file.
+struct SettingError : ConfigError {
+  SettingError(std::string name, const std::string& message)
+      : ConfigError(message), setting(std::move(name)) {}
+  // The path below the view's table: "query", "with.comments", "template".
+  std::string setting;
+};
+
+// One thread's read-only connections: one for each source, shared by its views.
+class Connections {
+ public:
+  explicit Connections(Secrets secrets);
+  ~Connections();
+  Connections(const Connections&) = delete;
+  Connections& operator=(const Connections&) = delete;
+
+  // It connects when first used, and again after a fault.
+  std::shared_ptr<db::Database> database(const SourceConfig& source);
+  // Reaches the source. Throws Unreachable.
+  void check(const SourceConfig& source);
+
+ private:
+  Secrets secrets_;
+  std::vector<std::pair<SourceConfig, std::weak_ptr<db::Database>>> open_;
+};
+
+// What the source gave for one entry.
+struct Reading {
+  // `failed`, `unreachable` or `split`. If it is set, only `error` counts.
+  std::optional<Outcome> failure;
+  std::string error;
+  bool exists = false;
+  std::string value;  // Only if it exists: the view's `empty` is left to the caller.
+  // Normalised, each once. An entry that does not exist has those that its key columns fill in.
+  std::vector<std::string> tags;
+};
+
+struct Readings {
+  std::vector<Reading> entries;  // One for each item, in order.
+  // Entries that were not asked for, but that the database matched loosely ("about" for "About").
+  std::vector<Params> loose;
+};
+
+// Takes a part of a listing, which is never empty. Returning false ends the listing.
+using ListSink = std::function<bool(std::vector<Params> part)>;
+
+// Belongs to one thread. Each call reads a new snapshot, and `until` is when its time runs out.
+class Source {
+ public:
+  virtual ~Source() = default;
+
+  // Reads and renders. A fault is reported in the entries that it concerns, never thrown.
+  virtual Readings read(std::span<const Item> items, Instant until) = 0;
+  // As read(), but it only finds out whether each entry exists.
+  virtual Readings probe(std::span<const Item> items, Instant until) = 0;
+
+  // The rest throw Unreachable, TimedOut, SettingError or Error.
+
+  // Delivers every entry once. Unless the sink stops it, it throws rather than end short.
+  virtual void list(const ListSink& sink, Instant until) = 0;
+  // For each binding, in order, the entries that now have those values. Variables whose `find` is
+  // false find nothing.
+  virtual std::vector<std::vector<Params>> look_up(std::span<const Binding> bindings, Instant until) = 0;
+  // Tries every query and the template, within the view's `timeout`.
+  virtual void check() = 0;
+};
+
+// Connects to nothing yet, and throws nothing. The source keeps its own copy of the recipe.
+std::unique_ptr<Source> open_source(const Recipe& recipe, Connections& connections);
+
+}  // namespace stoker
