@@ -1,3 +1,10 @@
 # Recipes are apart from the loader, since the scheduler's core may link nothing that does I/O.
 stoker_library(recipe recipe.cpp recipe_codec.cpp)
 target_link_libraries(stoker_recipe PUBLIC stoker_protocol PRIVATE nlohmann_json::nlohmann_json PkgConfig::xxhash)
+
+stoker_library(mustache mustache.cpp)
+target_link_libraries(stoker_mustache PUBLIC stoker_protocol)
+
+stoker_library(config address.cpp config.cpp document.cpp scheduler_table.cpp source_table.cpp store_table.cpp
+               secret.cpp table.cpp template_files.cpp text_file.cpp view_table.cpp)
+target_link_libraries(stoker_config PUBLIC stoker_recipe PRIVATE stoker_mustache PkgConfig::toml)

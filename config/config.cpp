@@ -1,0 +1,45 @@
+#include "config/config.hpp"
+
+#include <fmt/core.h>
+
+#include "config/readers.hpp"
+
+namespace stoker {
+
+std::string Config::where(std::string_view path) const {
+  for (;;) {
+    if (const auto found = lines.find(std::string(path)); found != lines.end()) {
+      return fmt::format("{}:{}", file, found->second);
+    }
+    const std::size_t dot = path.rfind('.');
+    if (dot == std::string_view::npos) return file;
+    path = path.substr(0, dot);
+  }
+}
+
+Config load_config(const std::string& file) {
+  const config::Setting document = config::read_document(file);
+  config::Table root(file, "", document);
+  config::Table scheduler = root.table("scheduler");
+  std::vector<config::Table> sources = root.tables("source");
+  std::vector<config::Table> stores = root.tables("store");
+  std::vector<config::Table> views = root.tables("view");
+  root.finish();
+
+  Config loaded{.file = file, .scheduler = config::read_scheduler(std::move(scheduler))};
+  for (config::Table& table : sources)
+    loaded.sources[table.name()] = config::read_source(table, loaded.secrets);
+  for (config::Table& table : stores) loaded.stores[table.name()] = config::read_store(table);
+  for (config::Table& table : views) loaded.recipes.push_back(config::read_view(table, loaded));
+
+  std::vector<config::Setting> settings;
+  config::flatten(document, "", settings);
+  for (const config::Setting& setting : settings) loaded.lines[setting.name] = setting.line;
+  return loaded;
+}
+
+SchedulerConfig load_scheduler_config(const std::string& file) {
+  return config::read_scheduler(config::Table(file, "", config::read_document(file)).table("scheduler"));
+}
+
+}  // namespace stoker

@@ -1,0 +1,16 @@
+// The reader of each kind of table. Each is defined in a file of its own.
+#pragma once
+
+#include "config/config.hpp"
+#include "config/table.hpp"
+
+namespace stoker::config {
+
+SchedulerConfig read_scheduler(Table table);
+// Puts the source's password, if it has one, in `secrets`.
+SourceConfig read_source(Table& table, Secrets& secrets);
+StoreConfig read_store(Table& table);
+// `config` holds the sources and stores already.
+Recipe read_view(Table& table, const Config& config);
+
+}  // namespace stoker::config

@@ -1,0 +1,65 @@
+// Reads [scheduler].
+#include <fmt/core.h>
+#include <sys/un.h>
+
+#include "config/address.hpp"
+#include "config/readers.hpp"
+#include "protocol/limits.hpp"
+#include "protocol/text.hpp"
+
+namespace stoker::config {
+namespace {
+
+// A worker starts no write in the last margin of its lease, and needs as long again to renew it.
+constexpr Duration shortest_lease = 2 * limits::lease_margin;
+
+// Returns the endpoint as ZeroMQ needs it. `may_be_public` says that it may listen beyond loopback.
+std::string checked_endpoint(const Table& table, std::string_view name, const std::string& endpoint,
+                             bool may_be_public) {
+  constexpr std::string_view ipc = "ipc://";
+  constexpr std::string_view tcp = "tcp://";
+  if (endpoint.starts_with(ipc) && endpoint != ipc) {
+    const std::string path = table.resolve(endpoint.substr(ipc.size()));
+    if (path.size() >= sizeof(sockaddr_un::sun_path)) {
+      table.fail(name, fmt::format("{} is too long for a socket; use a path of under {} bytes", quote(path),
+                                   sizeof(sockaddr_un::sun_path)));
+    }
+    return std::string(ipc) + path;
+  }
+  const auto address = endpoint.starts_with(tcp) ? parse_address(endpoint.substr(tcp.size())) : std::nullopt;
+  if (!address) {
+    table.fail(name, fmt::format(R"({} is not an endpoint; write "tcp://HOST:PORT" or "ipc://PATH")",
+                                 quote(endpoint)));
+  }
+  if (!address->is_loopback() && !may_be_public) {
+    table.fail(
+        name,
+        fmt::format("{} is open to other hosts; use 127.0.0.1, or set insecure = true on a trusted network",
+                    quote(endpoint)));
+  }
+  // ZeroMQ cannot listen on a host's name.
+  return address->host == "localhost" ? fmt::format("tcp://127.0.0.1:{}", address->port) : endpoint;
+}
+
+}  // namespace
+
+SchedulerConfig read_scheduler(Table table) {
+  SchedulerConfig scheduler{.state = table.resolve("stoker-state")};
+  table.read("events", scheduler.events);
+  table.read("workers", scheduler.workers);
+  table.read_path("state", scheduler.state);
+  table.read("lease", scheduler.lease, shortest_lease);
+  table.read("sweep", scheduler.sweep);
+  table.read("insecure", scheduler.insecure);
+  table.finish();
+
+  scheduler.events = checked_endpoint(table, "events", scheduler.events, scheduler.insecure);
+  scheduler.workers = checked_endpoint(table, "workers", scheduler.workers, scheduler.insecure);
+  if (scheduler.events == scheduler.workers) {
+    table.fail(table.has("workers") ? "workers" : "events",
+               "`events` and `workers` are the same endpoint; give each its own");
+  }
+  return scheduler;
+}
+
+}  // namespace stoker::config
