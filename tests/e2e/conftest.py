@@ -1,0 +1,50 @@
+"""Fixtures: each test has its own site, memcached and database; each test process, one MariaDB."""
+
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from harness import Memcached, MysqlServer, Site, SqliteDatabase
+
+
+@pytest.fixture
+def directory():
+    # Not tmp_path: that is kept after the run, and can be too long for a Unix socket.
+    with tempfile.TemporaryDirectory(prefix="stoker-") as name:
+        yield Path(name)
+
+
+@pytest.fixture
+def cache(directory):
+    with Memcached(directory) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def mysql_server():
+    with tempfile.TemporaryDirectory(prefix="stoker-") as name, MysqlServer(Path(name)) as server:
+        yield server
+
+
+@pytest.fixture
+def db(request, directory):
+    if getattr(request, "param", "sqlite") == "mysql":
+        database = request.getfixturevalue("mysql_server").create_database()
+    else:
+        database = SqliteDatabase(directory / "site.db")
+    with database:
+        yield database
+
+
+@pytest.fixture
+def site(directory, db, cache):
+    with Site(directory, db, cache) as site:
+        yield site
+
+
+@pytest.hookimpl(hookwrapper=True)
+def pytest_runtest_makereport(item, call):
+    report = (yield).get_result()
+    if report.failed and call.when == "call" and (site := item.funcargs.get("site")):
+        report.sections.append(("stoker's log", site.log()[-6000:]))

@@ -1,0 +1,14 @@
+"""Private servers and a running stoker, for the end-to-end tests, the benchmarks and the demo."""
+
+from .database import Database, MysqlDatabase, SqliteDatabase
+from .memcached import Memcached
+from .mysql import MysqlServer
+from .paths import ROOT, STOKER
+from .process import PATIENCE, Process, free_port, wait_until
+from .site import Site
+from .wire import Client
+
+__all__ = [
+    "PATIENCE", "ROOT", "STOKER", "Client", "Database", "Memcached", "MysqlDatabase", "MysqlServer",
+    "Process", "Site", "SqliteDatabase", "free_port", "wait_until",
+]

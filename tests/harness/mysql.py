@@ -1,0 +1,74 @@
+"""A private MariaDB, or the MySQL whose `mysqld` STOKER_MYSQLD names."""
+
+import getpass
+import itertools
+import os
+import subprocess
+from pathlib import Path
+
+from .database import MysqlDatabase
+from .process import Process, free_port, tethered
+
+USER = "stoker"
+PASSWORD = "private-test-password"
+
+
+class MysqlServer:
+    """Starts at once, with its files in `directory`. `options` are added to the server's command line."""
+
+    def __init__(self, directory: Path, *options: str) -> None:
+        binary = os.environ.get("STOKER_MYSQLD", "/usr/sbin/mariadbd")
+        self.port = free_port()
+        self.socket = directory / "mysql.sock"
+        self.is_mariadb = b"MariaDB" in subprocess.check_output([binary, "--no-defaults", "--version"])
+        self._log = directory / "mysql.log"
+        self._numbers = itertools.count(1)
+
+        storage = ["--no-defaults", f"--datadir={directory / 'mysql'}", f"--tmpdir={directory}",
+                   f"--user={getpass.getuser()}", "--innodb-flush-log-at-trx-commit=0",
+                   "--innodb-doublewrite=0"]
+        if self.is_mariadb:
+            install = ["mariadb-install-db", *storage, "--skip-test-db", "--skip-name-resolve"]
+        else:
+            install = [binary, *storage, "--initialize-insecure"]
+            options = ("--mysqlx=OFF", "--skip-log-bin", *options)
+        with self._log.open("ab") as log:
+            if subprocess.call(tethered(install), stdout=log, stderr=log) != 0:
+                raise RuntimeError(f"{install[0]} failed:\n{self._log.read_text()}")
+
+        account = directory / "account.sql"
+        account.write_text(f"CREATE USER IF NOT EXISTS {USER} IDENTIFIED BY '{PASSWORD}';\n"
+                           f"GRANT ALL ON *.* TO {USER} WITH GRANT OPTION;\n")
+        self._command = [binary, *storage, f"--init-file={account}", f"--socket={self.socket}",
+                         "--bind-address=127.0.0.1", f"--port={self.port}", "--skip-name-resolve",
+                         "--character-set-server=utf8mb4", *options]
+        self.start()
+
+    def __enter__(self) -> "MysqlServer":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.process.kill()
+
+    def start(self) -> None:
+        self.process = Process(self._command, self._log)
+        self.process.wait_for_port(self.port)
+        # The port opens early; a login is answered only once the server is ready.
+        self.connect("mysql").close()
+
+    def stop(self) -> None:
+        self.process.stop()
+
+    def restart(self) -> None:
+        """Comes back with its data, on the same port."""
+        self.stop()
+        self.start()
+
+    def connect(self, name: str) -> MysqlDatabase:
+        return MysqlDatabase(self.port, USER, PASSWORD, name)
+
+    def create_database(self) -> MysqlDatabase:
+        name = f"site{next(self._numbers)}"
+        with self.connect("mysql") as admin:
+            admin.execute(f"CREATE DATABASE {name}")
+        return self.connect(name)
