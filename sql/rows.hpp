@@ -14,6 +14,7 @@ enum class Kind : std::uint8_t { null, integer, real, decimal, text };
 struct Cell {
   Kind kind = Kind::null;
   std::string text;
+  bool blob = false;  // SQLite holds a BLOB unequal to TEXT of the same bytes.
 };
 
 using Row = std::span<const Cell>;

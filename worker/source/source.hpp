@@ -42,7 +42,7 @@ class Connections {
 
  private:
   Secrets secrets_;
-  std::vector<std::pair<SourceConfig, std::weak_ptr<db::Database>>> open_;
+  std::map<std::string, std::pair<SourceConfig, std::shared_ptr<db::Database>>> open_;
 };
 
 // What the source gave for one entry.
@@ -52,6 +52,8 @@ struct Reading {
   std::string error;
   bool exists = false;
   std::string value;  // Only if it exists: the view's `empty` is left to the caller.
+  // It exists but has no rows, so `value` is the view's `empty`, which is written with flags 0.
+  bool blank = false;
   // Normalised, each once. An entry that does not exist has those that its key columns fill in.
   std::vector<std::string> tags;
 };

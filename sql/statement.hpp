@@ -1,0 +1,44 @@
+// Scans the SQL that a user wrote, just far enough to wrap it and to fill in its parameters.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "protocol/error.hpp"
+
+namespace stoker::db {
+
+// The scanner or the database refused a statement.
+struct StatementError : Error {
+  using Error::Error;
+};
+
+// How comments and quotes are spelt. The last is MySQL with NO_BACKSLASH_ESCAPES.
+enum class Dialect : std::uint8_t { sqlite, mysql, mysql_no_backslash };
+
+class Statement {
+ public:
+  Statement() = default;
+  // Throws StatementError for no statement or several, and for an unclosed quote, comment or parenthesis.
+  Statement(std::string_view sql, Dialect dialect);
+
+  // The name in each `:name`, in order, repeats included.
+  [[nodiscard]] const std::vector<std::string>& parameters() const { return parameters_; }
+  // The first ORDER BY, LIMIT or FETCH outside all parentheses, by that name; empty if there is none.
+  [[nodiscard]] std::string_view final_clause() const { return final_clause_; }
+  // Without comments or a semicolon, and with one of `literals` in place of each parameter.
+  [[nodiscard]] std::string fill(std::span<const std::string> literals = {}) const;
+
+ private:
+  std::vector<std::string> pieces_{""};  // The text around the parameters.
+  std::vector<std::string> parameters_;
+  std::string_view final_clause_;
+};
+
+// Whether two words differ at most in ASCII case, as SQL's keywords and names may.
+bool same_word(std::string_view a, std::string_view b);
+
+}  // namespace stoker::db

@@ -1,0 +1,21 @@
+// Finds the entries that now have the values that tags bind.
+#pragma once
+
+#include <span>
+#include <vector>
+
+#include "worker/source/plan.hpp"
+
+namespace stoker {
+
+// Every entry of the view: sorted, each once.
+std::vector<Params> list_entries(const Plan& plan, const Session& session);
+
+// A group for each binding: sorted, each entry once.
+std::vector<std::vector<Params>> look_up_entries(const Plan& plan, const Session& session,
+                                                 std::span<const Binding> bindings);
+
+// Whether each value is one that its column can hold, going by the kinds in the plan.
+bool binding_fits(const Plan& plan, db::Database& database, const Binding& binding);
+
+}  // namespace stoker
