@@ -4,11 +4,12 @@ from .database import Database, MysqlDatabase, SqliteDatabase
 from .memcached import Memcached
 from .mysql import MysqlServer
 from .paths import ROOT, STOKER
+from .php import run_php
 from .process import PATIENCE, Process, free_port, wait_until
 from .site import Site
 from .wire import Client
 
 __all__ = [
     "PATIENCE", "ROOT", "STOKER", "Client", "Database", "Memcached", "MysqlDatabase", "MysqlServer",
-    "Process", "Site", "SqliteDatabase", "free_port", "wait_until",
+    "Process", "Site", "SqliteDatabase", "free_port", "run_php", "wait_until",
 ]

@@ -1,0 +1,41 @@
+-- The book site's tables, in SQL that both SQLite and MySQL accept. Times are Unix seconds.
+
+CREATE TABLE users (
+  id INTEGER PRIMARY KEY,
+  name VARCHAR(100) NOT NULL
+);
+
+CREATE TABLE books (
+  id INTEGER PRIMARY KEY,
+  author_id INTEGER NOT NULL,
+  title VARCHAR(200) NOT NULL,
+  summary TEXT NOT NULL,
+  language VARCHAR(8) NOT NULL
+);
+CREATE INDEX books_by_author ON books (author_id);
+
+-- A chapter that is not published is a draft, which no view shows.
+CREATE TABLE chapters (
+  book_id INTEGER NOT NULL,
+  number INTEGER NOT NULL,
+  title VARCHAR(200) NOT NULL,
+  published INTEGER NOT NULL,
+  published_at BIGINT,
+  text MEDIUMTEXT NOT NULL,
+  PRIMARY KEY (book_id, number)
+);
+CREATE INDEX chapters_by_date ON chapters (published, published_at, book_id);
+
+CREATE TABLE follows (
+  user_id INTEGER NOT NULL,
+  book_id INTEGER NOT NULL,
+  PRIMARY KEY (user_id, book_id)
+);
+CREATE INDEX follows_by_book ON follows (book_id);
+
+CREATE TABLE bookmarks (
+  user_id INTEGER NOT NULL,
+  book_id INTEGER NOT NULL,
+  chapter INTEGER NOT NULL,
+  PRIMARY KEY (user_id, book_id, chapter)
+);
