@@ -1,0 +1,134 @@
+#include "worker/store/memcached_server.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <charconv>
+#include <map>
+#include <mutex>
+#include <thread>
+
+#include "protocol/error.hpp"
+#include "worker/store/pipeline.hpp"
+
+namespace stoker::memcached {
+namespace {
+
+// A reading is carried forward on our own clock, which is safe only while the two run at one rate.
+constexpr Duration reading_lasts{5000};
+constexpr Duration fence_poll{20};
+// An item's header, its CAS number, the byte after its key and the CRLF after its value.
+constexpr std::size_t item_overhead = 48 + 8 + 1 + 2;
+
+Instant now() { return std::chrono::steady_clock::now(); }
+
+// Passing a fence takes up to a second and is a fact about the server, so all threads share the record.
+class PassedFences {
+ public:
+  bool has(const std::string& server, Fence fence) {
+    if (fence.before == LeaseId{}) return true;
+    const std::lock_guard lock(mutex_);
+    return fence.before <= highest_[server];
+  }
+  void add(const std::string& server, Fence fence) {
+    const std::lock_guard lock(mutex_);
+    highest_[server] = std::max(highest_[server], fence.before);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<std::string, LeaseId> highest_;
+};
+
+PassedFences& passed_fences() {
+  static PassedFences fences;
+  return fences;
+}
+
+}  // namespace
+
+int Server::connect() {
+  if (!is_usable(socket_)) {
+    disconnect();
+    socket_ = connect_to(address_);
+  }
+  return socket_.get();
+}
+
+void Server::disconnect() {
+  socket_ = {};
+  client_.reset();
+  clock_.reset();
+  item_size_max_ = 0;
+}
+
+// libmemcached learns that an idle connection was closed only by using it, so a quick failure of an old
+// one earns a second try.
+template <typename Call>
+auto Server::with_client(Call call) {
+  if (client_) {
+    const Instant start = now();
+    try {
+      return call(*client_);
+    } catch (const Unreachable&) {
+      if (now() - start >= patience) throw;
+    }
+  }
+  return call(client_.emplace(std::span(&address_, 1)));
+}
+
+std::vector<std::optional<std::string>> Server::get(std::span<const std::string_view> keys) {
+  connect();
+  return with_client([&](Client& client) { return client.get(keys); });
+}
+
+std::int64_t Server::stat(const char* group, const char* name) {
+  const std::string text = with_client([&](Client& client) { return client.stats(group); })[name];
+  std::int64_t value = 0;
+  std::from_chars(text.data(), text.data() + text.size(), value);
+  if (value <= 0)
+    throw Unreachable(fmt::format("its stats give no `{}`; name memcached itself, not a proxy", name));
+  return value;
+}
+
+void Server::read_clock() {
+  const std::int64_t time = stat(nullptr, "time");
+  clock_ = Reading{time, now()};
+}
+
+int Server::prepare_to_write(Fence fence) {
+  // The socket comes first: if the server restarts after that, no write can use the old one's clock.
+  const int socket = connect();
+  if (item_size_max_ == 0) item_size_max_ = static_cast<std::size_t>(stat("settings", "item_size_max"));
+  if (!clock_ || now() - clock_->answered_at > reading_lasts || !passed_fences().has(name_, fence))
+    read_clock();
+  return socket;
+}
+
+// A paused server's clock stands still, and it serves the writes that queued up before the clock catches
+// up. Until it has, an ended lease's write would not be born expired, and could land on top of ours.
+void Server::pass(Fence fence) {
+  if (passed_fences().has(name_, fence)) return;
+  const std::int64_t first = clock_.value().time;
+  const Instant give_up = now() + patience;
+  while (true) {
+    const bool last_try = now() > give_up;
+    read_clock();
+    if (clock_.value().time > first) break;
+    if (last_try) throw Unreachable("its clock stands still");
+    std::this_thread::sleep_for(fence_poll);
+  }
+  passed_fences().add(name_, fence);
+}
+
+std::int64_t Server::expiry(Instant deadline) const {
+  const Reading& reading = clock_.value();
+  return reading.time + std::chrono::floor<std::chrono::seconds>(deadline - reading.answered_at).count();
+}
+
+std::size_t Server::room_for(std::string_view key, std::uint32_t flags) const {
+  const std::size_t taken = item_overhead + key.size() + (flags == 0 ? 0 : sizeof flags);
+  return item_size_max_ - std::min(taken, item_size_max_);
+}
+
+}  // namespace stoker::memcached
