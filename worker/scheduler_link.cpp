@@ -1,0 +1,181 @@
+#include "worker/scheduler_link.hpp"
+
+#include <algorithm>
+#include <array>
+#include <utility>
+#include <zmq.hpp>
+
+#include "protocol/limits.hpp"
+#include "protocol/log.hpp"
+#include "protocol/text.hpp"
+
+namespace stoker {
+namespace {
+
+constexpr Duration recipe_patience{10'000};
+// How long the last report and the Goodbye may hold up a stop.
+constexpr Duration parting_time{1000};
+constexpr Duration away_after{3000};
+// Frames that may wait for a slow scheduler. Past that, heartbeats are dropped and reports wait.
+constexpr int queued_frames = 16;
+
+Instant now() { return std::chrono::steady_clock::now(); }
+
+}  // namespace
+
+SchedulerLink::SchedulerLink(zmq::context_t& context, std::string endpoint, const StopSignal& stop)
+    : endpoint_(std::move(endpoint)),
+      stop_(stop),
+      socket_(std::make_unique<zmq::socket_t>(context, zmq::socket_type::dealer)),
+      reached_at_(now()) {
+  // Nothing is queued without a connection, so a restarted scheduler gets no backlog of heartbeats.
+  socket_->set(zmq::sockopt::immediate, true);
+  socket_->set(zmq::sockopt::sndhwm, queued_frames);
+  socket_->set(zmq::sockopt::linger, static_cast<int>(parting_time.count()));
+  socket_->set(zmq::sockopt::maxmsgsize, static_cast<std::int64_t>(limits::frame_bytes));
+  socket_->set(zmq::sockopt::ipv6, endpoint_.starts_with("tcp://["));
+  try {
+    socket_->connect(endpoint_);
+  } catch (const zmq::error_t& fault) {
+    throw ConfigError(fmt::format(R"(cannot connect to {}: {}; write "tcp://HOST:PORT" or "ipc://PATH")",
+                                  quote(endpoint_), fault.what()));
+  }
+}
+
+SchedulerLink::~SchedulerLink() = default;
+
+std::optional<Job> SchedulerLink::next_job() {
+  const std::lock_guard lock(mutex_);
+  running_.reset();
+  Instant ready_at = now();
+  for (receive_all(); !arrived_; receive_all()) {
+    if (stop_.raised()) return std::nullopt;
+    const Instant time = now();
+    if (time >= ready_at) {
+      const bool sent = try_send(encode_frame(Ready{time, last_}));
+      note_presence(sent);
+      if (sent) ready_at = time + heartbeat;
+    }
+    const bool unsent = time >= ready_at;
+    wait(unsent ? time + heartbeat : ready_at, unsent);
+  }
+  running_ = arrived_->lease;
+  deadline_ = arrived_->deadline;
+  renew_at_ = now() + heartbeat;
+  return std::exchange(arrived_, std::nullopt);
+}
+
+std::string SchedulerLink::fetch_recipe(RecipeHash hash) {
+  const std::lock_guard lock(mutex_);
+  recipe_.reset();
+  const Instant start = now();
+  Instant ask_at = start;
+  for (; !recipe_ || recipe_->hash != hash; receive_all()) {
+    if (now() > start + (stop_.raised() ? parting_time : recipe_patience)) {
+      throw Error("the scheduler did not send the job's recipe");
+    }
+    if (now() >= ask_at) {
+      try_send(encode_frame(RecipeRequest{hash}));
+      ask_at = now() + heartbeat;
+    }
+    renew_if_due();
+    wait(std::min(ask_at, renew_at_), false);
+  }
+  if (recipe_->bytes.empty()) throw Error("the job's recipe has been replaced");
+  return std::move(recipe_->bytes);
+}
+
+Instant SchedulerLink::deadline() {
+  const std::lock_guard lock(mutex_);
+  receive_all();
+  return deadline_;
+}
+
+bool SchedulerLink::report(Report report) {
+  const std::string frame = encode_frame(std::move(report));
+  const std::lock_guard lock(mutex_);
+  Instant give_up = Instant::max();
+  while (!try_send(frame)) {
+    if (stop_.raised()) give_up = std::min(give_up, now() + parting_time);
+    if (now() >= give_up) return false;
+    note_presence(false);
+    wait(std::min(give_up, now() + heartbeat), true);
+    receive_all();
+    renew_if_due();
+  }
+  return true;
+}
+
+void SchedulerLink::say_goodbye() {
+  const std::lock_guard lock(mutex_);
+  running_.reset();
+  try_send(encode_frame(Goodbye{}));
+}
+
+void SchedulerLink::keep_alive() {
+  // Whoever holds the lock is at the socket, and renews for itself.
+  const std::unique_lock lock(mutex_, std::try_to_lock);
+  if (!lock || !running_) return;
+  receive_all();
+  renew_if_due();
+}
+
+bool SchedulerLink::try_send(const std::string& frame) {
+  const bool sent = socket_->send(zmq::buffer(frame), zmq::send_flags::dontwait).has_value();
+  if (sent) reached_at_ = now();
+  return sent;
+}
+
+void SchedulerLink::receive_all() {
+  for (zmq::message_t frame; socket_->recv(frame, zmq::recv_flags::dontwait);) {
+    try {
+      accept(decode_to_worker(frame.to_string_view()));
+    } catch (const DecodeError& fault) {
+      // A scheduler of another release answers every heartbeat in this way.
+      if (std::exchange(last_complaint_, fault.what()) == fault.what()) continue;
+      log::error("cannot understand the scheduler at {}: {}", endpoint_, fault.what());
+    }
+  }
+}
+
+void SchedulerLink::accept(ToWorker message) {
+  last_complaint_.clear();
+  if (auto* job = std::get_if<Job>(&message)) {
+    // A scheduler sends a second job only when it has given up on the first.
+    last_ = job->lease;
+    arrived_ = std::move(*job);
+  } else if (const auto* renewed = std::get_if<Renewed>(&message)) {
+    if (renewed->lease == running_) deadline_ = std::max(deadline_, renewed->deadline);
+  } else if (auto* recipe = std::get_if<RecipeReply>(&message)) {
+    recipe_ = std::move(*recipe);
+  }
+}
+
+void SchedulerLink::renew_if_due() {
+  const Instant time = now();
+  if (!running_ || time < renew_at_) return;
+  try_send(encode_frame(Renew{*running_, time}));
+  renew_at_ = time + heartbeat;
+}
+
+// Returns early for a frame, for the stop and, if `to_send`, for room to send.
+void SchedulerLink::wait(Instant until, bool to_send) {
+  const auto events = static_cast<short>(to_send ? ZMQ_POLLIN | ZMQ_POLLOUT : ZMQ_POLLIN);
+  std::array<zmq::pollitem_t, 2> items{
+      {{socket_->handle(), 0, events, 0}, {nullptr, stop_.descriptor(), ZMQ_POLLIN, 0}}};
+  const Duration left = std::max(std::chrono::ceil<Duration>(until - now()), Duration{0});
+  if (!stop_.raised()) {
+    zmq::poll(items, left);
+  } else if (running_) {  // The stop stays readable, and would end every wait at once.
+    zmq::poll(items.data(), 1, left);
+  }
+}
+
+void SchedulerLink::note_presence(bool reached) {
+  if (reached && std::exchange(said_away_, false)) log::info("reached the scheduler at {}", endpoint_);
+  if (!reached && now() - reached_at_ > away_after && !std::exchange(said_away_, true)) {
+    log::warning("waiting for the scheduler at {}", endpoint_);
+  }
+}
+
+}  // namespace stoker

@@ -1,0 +1,68 @@
+// One worker's side of the conversation with the scheduler.
+//
+// The worker's own thread receives a job, runs it and reports it, so a short job waits for no other thread.
+// While that thread is away in a long job, keep_alive() borrows the socket to renew the lease.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <optional>
+#include <string>
+
+#include "protocol/worker_messages.hpp"
+#include "worker/stop_signal.hpp"
+
+namespace zmq {
+class context_t;
+class socket_t;
+}  // namespace zmq
+
+namespace stoker {
+
+class SchedulerLink {
+ public:
+  // Throws ConfigError for an endpoint that ZeroMQ cannot use.
+  SchedulerLink(zmq::context_t& context, std::string endpoint, const StopSignal& stop);
+  ~SchedulerLink();
+  SchedulerLink(const SchedulerLink&) = delete;
+  SchedulerLink& operator=(const SchedulerLink&) = delete;
+
+  // Says Ready until a job comes. Nothing if it is time to stop.
+  std::optional<Job> next_job();
+  // Throws Error if the scheduler does not give it.
+  std::string fetch_recipe(RecipeHash hash);
+  // The running job's latest.
+  Instant deadline();
+  // Waits for a scheduler to take it, since even a late report matters. False if the stop came first.
+  bool report(Report report);
+  void say_goodbye();
+
+  // For another thread, several times a heartbeat.
+  void keep_alive();
+
+ private:
+  // These need the lock.
+  bool try_send(const std::string& frame);
+  void receive_all();
+  void accept(ToWorker message);
+  void renew_if_due();
+  void wait(Instant until, bool to_send);
+  void note_presence(bool reached);
+
+  std::string endpoint_;
+  const StopSignal& stop_;
+
+  std::mutex mutex_;
+  std::unique_ptr<zmq::socket_t> socket_;
+  std::optional<Job> arrived_;
+  std::optional<RecipeReply> recipe_;
+  LeaseId last_{};
+  std::optional<LeaseId> running_;
+  Instant deadline_;
+  Instant renew_at_;
+  Instant reached_at_;
+  bool said_away_ = false;
+  std::string last_complaint_;
+};
+
+}  // namespace stoker
