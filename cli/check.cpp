@@ -1,0 +1,81 @@
+// `stoker check`: tries everything that the file names, and writes nothing.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <functional>
+#include <set>
+
+#include "cli/commands.hpp"
+#include "config/config.hpp"
+#include "protocol/text.hpp"
+#include "worker/source/source.hpp"
+#include "worker/store/store.hpp"
+
+namespace stoker::cli {
+namespace {
+
+// Goes on after a problem, so that one run shows them all.
+class Checker {
+ public:
+  explicit Checker(const Config& config) : config_(config) {}
+
+  [[nodiscard]] int exit_code() const { return exit_code_; }
+
+  // `table` is "source", "store" or "view". Returns whether it passed.
+  bool check(std::string_view table, const std::string& name, const std::function<void()>& attempt) {
+    const std::string path = fmt::format("{}.{}", table, name);
+    const std::string subject = fmt::format("{} {}", table, quote(name));
+    try {
+      attempt();
+      fmt::print("{}: ok\n", subject);
+      return true;
+    } catch (const SettingError& fault) {
+      complain(path + "." + fault.setting, subject, fault.what(), exit_usage);
+    } catch (const ConfigError& fault) {
+      complain(path, subject, fault.what(), exit_usage);
+    } catch (const Error& fault) {
+      complain(path, subject, fault.what(), exit_failed);
+    }
+    return false;
+  }
+
+ private:
+  void complain(const std::string& path, const std::string& subject, std::string_view cause, int code) {
+    const std::string text =
+        cause.starts_with(subject) ? std::string(cause) : fmt::format("{}: {}", subject, cause);
+    fmt::print(stderr, "{}: {}\n", config_.where(path), one_line(text));
+    exit_code_ = std::max(exit_code_, code);
+  }
+
+  const Config& config_;
+  int exit_code_ = exit_done;
+};
+
+}  // namespace
+
+int check(const Arguments& arguments) {
+  const Config config = load_config(arguments.config);
+  Checker checker(config);
+  Connections connections(config.secrets);
+
+  std::set<std::string> reached;
+  for (const auto& source : config.sources) {
+    if (checker.check("source", source.first, [&] { connections.check(source.second); }))
+      reached.insert(source.first);
+  }
+  for (const auto& store : config.stores) {
+    checker.check("store", store.first,
+                  [&] { open_store({.store = store.second}, config.secrets)->check(); });
+  }
+  for (const Recipe& recipe : config.recipes) {
+    if (reached.contains(recipe.source.name)) {
+      checker.check("view", recipe.view.name, [&] { open_source(recipe, connections)->check(); });
+    } else {
+      fmt::print("view {}: not tried, for want of its source\n", quote(recipe.view.name));
+    }
+  }
+  return checker.exit_code();
+}
+
+}  // namespace stoker::cli

@@ -1,0 +1,32 @@
+// `stoker get KEY`: prints the bytes that the store holds.
+
+#include <fmt/core.h>
+
+#include "cli/commands.hpp"
+#include "cli/key_owners.hpp"
+#include "cli/print_bytes.hpp"
+#include "protocol/text.hpp"
+#include "worker/store/store.hpp"
+
+namespace stoker::cli {
+
+int get(const Arguments& arguments) {
+  const Config config = load_config(arguments.config);
+  std::string fault;
+  for (const Recipe* recipe : possible_owners(config, arguments.key)) {
+    try {
+      const auto values = open_store(*recipe, config.secrets)->read(recipe->view, {&arguments.key, 1});
+      if (const auto& value = values.front()) {
+        print_bytes(*value);
+        return exit_done;
+      }
+    } catch (const Unreachable& down) {
+      fault = down.what();  // Another view's store may still have it.
+    }
+  }
+  if (!fault.empty()) throw Error(fault);
+  throw Error(
+      fmt::format("key {} is not in its store; `stoker why` says what became of it", quote(arguments.key)));
+}
+
+}  // namespace stoker::cli
