@@ -1,0 +1,151 @@
+// Tags, patterns, times and the codec: examples, and the properties that the scheduler relies on.
+#include <catch2/catch.hpp>
+// After Catch, which it extends.
+#include <rapidcheck/catch.h>
+
+#include <algorithm>
+
+#include "protocol/key_pattern.hpp"
+#include "protocol/text.hpp"
+#include "protocol/worker_messages.hpp"
+
+using namespace stoker;
+using Catch::Contains;
+using Strings = std::vector<std::string>;
+
+namespace {
+
+// A small alphabet, so that escapes and near misses are common.
+std::string tricky() {
+  return *rc::gen::resize(
+      8, rc::gen::container<std::string>(rc::gen::elementOf(std::string("/%25Ffa\0\xFF", 9))));
+}
+
+Strings segments(std::string_view tag) {
+  Strings all;
+  while (!tag.empty()) all.emplace_back(take_segment(tag));
+  return all;
+}
+
+}  // namespace
+
+TEST_CASE("tags overlap by whole segments") {
+  CHECK(tags_overlap("book/1", "book"));
+  CHECK(tags_overlap("book/1", "book/1/chapter/4"));
+  CHECK_FALSE(tags_overlap("book/1", "book/12"));
+  CHECK(normalise_tag("//book/1/") == "book/1");
+  CHECK(normalise_tag("a%2fb/100%") == "a%2Fb/100%25");
+
+  rc::prop("normalising twice changes nothing", [] {
+    const std::string tag = normalise_tag(tricky());
+    RC_ASSERT(normalise_tag(tag) == tag);
+  });
+  rc::prop("overlap is one list of segments leading the other", [] {
+    const std::string a = normalise_tag("a/" + tricky());
+    const std::string b = normalise_tag("a/" + tricky());
+    const Strings left = segments(a);
+    const Strings right = segments(b);
+    const auto ends = std::mismatch(left.begin(), left.end(), right.begin(), right.end());
+    RC_ASSERT(tags_overlap(a, b) == (ends.first == left.end() || ends.second == right.end()));
+  });
+}
+
+TEST_CASE("params keep any values apart") {
+  CHECK(pack_params(Strings{"a/b", "5%"}) == "a%2Fb/5%25");
+  rc::prop("round trip", [] {
+    Strings values(*rc::gen::inRange(0, 4));
+    std::generate(values.begin(), values.end(), tricky);
+    RC_ASSERT(unpack_params(pack_params(values), values.size()) == values);
+  });
+}
+
+TEST_CASE("a key pattern matches what it fills") {
+  CHECK(KeyPattern("f{book}c{chapter}").match("f12c3") == std::vector<Strings>{{"12", "3"}});
+  CHECK(KeyPattern("{a}-{a}").match("1-2").empty());
+  CHECK_THROWS_WITH(KeyPattern("f{book"), Contains("unmatched brace"));
+  CHECK_THROWS_WITH(KeyPattern("f{a b}"), Contains("not a column's name"));
+
+  rc::prop("every match fills back, and one is the original", [] {
+    const KeyPattern pattern("f{book}a{chapter}/{book}");
+    const Strings values{tricky(), tricky()};
+    const std::string key = pattern.fill(values);
+    const std::vector<Strings> matches = pattern.match(key);
+    RC_ASSERT(std::count(matches.begin(), matches.end(), values) == 1);
+    for (const Strings& match : matches) RC_ASSERT(pattern.fill(match) == key);
+  });
+}
+
+TEST_CASE("a tag binds the variables that it reaches") {
+  const TagPattern pattern("book/{book}/node:{id}.x");
+  CHECK(pattern.bind("book") == Binding{});
+  CHECK(pattern.bind("book/1") == Binding{{"book", "1"}});
+  CHECK(pattern.bind("book/1/node:2.x/title") == Binding{{"book", "1"}, {"id", "2"}});
+  CHECK_FALSE(pattern.bind("books/1"));
+  CHECK_FALSE(pattern.bind("book/1/node:2"));
+  CHECK_THROWS_WITH(TagPattern("/"), Contains("empty"));
+  CHECK_THROWS_WITH(TagPattern("{a}-{b}"), Contains("two variables"));
+
+  rc::prop("a filled tag is normalised, and binds its values", [&] {
+    const std::string book = tricky();
+    const std::string id = tricky();
+    const std::string tag = pattern.fill(std::vector<std::string_view>{book, id});
+    RC_ASSERT(normalise_tag(tag) == tag);
+    RC_ASSERT(pattern.bind(tag).value_or(Binding{}) == (Binding{{"book", book}, {"id", id}}));
+  });
+}
+
+TEST_CASE("durations and times") {
+  CHECK(parse_duration("250ms") == Duration{250});
+  CHECK(parse_duration("1.5h") == Duration{5'400'000});
+  for (const char* bad : {"", "5", "s", "-1s", "5 s", "5sec", "nans", "infd", "1e3s", "99999999d"}) {
+    CAPTURE(bad);
+    CHECK_FALSE(parse_duration(bad));
+  }
+  CHECK(parse_time("2027-01-01T12:00:00+03:00") == parse_time("2027-01-01 09:00:00"));
+  CHECK_FALSE(parse_time("0000-00-00 00:00:00"));
+
+  rc::prop("a duration reads back", [] {
+    const Duration duration{*rc::gen::inRange(0, 30'000) *
+                            *rc::gen::element<std::int64_t>(1, 1000, 86'400'000)};
+    RC_ASSERT(parse_duration(format_duration(duration)).value_or(Duration{-1}).count() == duration.count());
+  });
+  rc::prop("a time reads back", [] {
+    const WallTime time{std::chrono::seconds{*rc::gen::arbitrary<std::int32_t>()}};
+    RC_ASSERT(static_cast<bool>(parse_time(format_rfc3339(time)) == time));
+  });
+}
+
+TEST_CASE("users' text stays on one line of a message") {
+  CHECK(quote("a\"\n") == R"("a\"\n")");
+  CHECK(one_line("a\n\x1B") == R"(a\x0A\x1B)");
+  CHECK(nearest("qeury", {"key", "query", "keys"}) == "query");
+}
+
+TEST_CASE("worker messages survive the wire") {
+  rc::prop("a job",
+           [](std::uint64_t lease, std::int64_t stamp, const std::string& params, const Binding& binding) {
+             const Job sent{.lease = LeaseId{lease},
+                            .kind = JobKind::look_up,
+                            .deadline = Stamp{Stamp::duration{stamp}},
+                            .items = {{params}},
+                            .look_ups = {binding}};
+             const Job got = std::get<Job>(decode_to_worker(encode_frame(sent)));
+             RC_ASSERT(number(got.lease) == lease);
+             RC_ASSERT(static_cast<bool>(got.kind == sent.kind && got.deadline == sent.deadline));
+             RC_ASSERT(got.items.at(0).params == params);
+             RC_ASSERT(got.look_ups == sent.look_ups);
+           });
+  rc::prop("a report, whole or not at all", [](const std::string& params, const Strings& tags) {
+    const std::string frame = encode_frame(Report{.results = {{.params = params, .tags = tags}}});
+    const Result got = std::get<Report>(decode_to_scheduler(frame)).results.at(0);
+    RC_ASSERT(got.params == params);
+    RC_ASSERT(got.tags == tags);
+    RC_ASSERT_THROWS_AS(decode_to_scheduler(frame.substr(0, *rc::gen::inRange<std::size_t>(0, frame.size()))),
+                        DecodeError);
+    RC_ASSERT_THROWS_AS(decode_to_scheduler(frame + 'x'), DecodeError);
+  });
+
+  std::string frame = encode_frame(Goodbye{});
+  ++frame[0];
+  CHECK_THROWS_AS(decode_to_scheduler(frame), VersionMismatch);
+}
