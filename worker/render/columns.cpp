@@ -7,6 +7,7 @@
 #include "protocol/error.hpp"
 #include "protocol/text.hpp"
 #include "worker/render/filters.hpp"
+#include "worker/setting_error.hpp"
 
 namespace stoker::render {
 
@@ -47,8 +48,8 @@ Catalogue::Catalogue(const View& view, const ViewColumns& columns) {
 
   for (const auto& filter : view.filters) {
     if (std::find(known.begin(), known.end(), filter.first) != known.end()) continue;
-    throw ConfigError(fmt::format("`filters` names {}, which no query returns; {}", quote(filter.first),
-                                  suggest(filter.first, known)));
+    throw SettingError("filters", fmt::format("`filters` names {}, which no query returns; {}",
+                                              quote(filter.first), suggest(filter.first, known)));
   }
 }
 

@@ -8,6 +8,7 @@
 #include "protocol/text.hpp"
 #include "worker/render/renderers.hpp"
 #include "worker/render/serialise.hpp"
+#include "worker/setting_error.hpp"
 
 namespace stoker::render {
 namespace {
@@ -30,8 +31,8 @@ Pick pick_named(const Catalogue& catalogue, const std::string& name) {
   std::vector<std::string> known;
   catalogue.lists[0].add_names(known);
   catalogue.key.add_names(known);
-  throw ConfigError(fmt::format("`columns` names {}, which `query` does not return; {}", quote(name),
-                                suggest(name, known)));
+  throw SettingError("columns", fmt::format("`columns` names {}, which `query` does not return; {}",
+                                            quote(name), suggest(name, known)));
 }
 
 Picks pick_columns(const View& view, const Catalogue& catalogue) {

@@ -153,6 +153,8 @@ void plan_renderer(Plan& plan) {
   for (const auto& setting : plan.view.with) columns.with[setting.first] = (with++)->query.column_names();
   try {
     plan.renderer = make_renderer(plan.view, columns);
+  } catch (const SettingError&) {
+    throw;
   } catch (const ConfigError& error) {
     throw SettingError(plan.render_setting(), error.what());
   }

@@ -12,20 +12,13 @@
 #include "config/recipe.hpp"
 #include "protocol/error.hpp"
 #include "protocol/worker_messages.hpp"
+#include "worker/setting_error.hpp"
 
 namespace stoker {
 
 namespace db {
 class Database;
 }
-
-// A fault in one of a view's settings. Its message names the setting, but not the view or the file.
-struct SettingError : ConfigError {
-  SettingError(std::string name, const std::string& message)
-      : ConfigError(message), setting(std::move(name)) {}
-  // The path below the view's table: "query", "with.comments", "template".
-  std::string setting;
-};
 
 // One thread's read-only connections: one for each source, shared by its views.
 class Connections {

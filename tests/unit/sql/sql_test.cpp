@@ -1,0 +1,103 @@
+#include <rapidcheck.h>
+
+#include <catch2/catch.hpp>
+
+#include "tests/unit/sql/scratch_database.hpp"
+
+using namespace stoker;
+using namespace stoker::db;
+using Catch::Contains;
+using Strings = std::vector<std::string>;
+
+TEST_CASE("comments and a trailing semicolon go, and quoted text stays") {
+  CHECK(Statement("-- a\r\nSELECT 1/* ; */+2; -- b'", Dialect::sqlite).fill() == "SELECT 1 +2");
+  CHECK(Statement("SELECT 'it''s; -- :a', [b;], \"c;\"", Dialect::sqlite).fill() ==
+        "SELECT 'it''s; -- :a', [b;], \"c;\"");
+  CHECK(Statement("SELECT '\\'", Dialect::sqlite).fill() == "SELECT '\\'");
+  CHECK(Statement("SELECT '\\'", Dialect::mysql_no_backslash).fill() == "SELECT '\\'");
+  CHECK(Statement("SELECT /*+ BKA(t) */ '\\';', 1--1 # c", Dialect::mysql).fill() ==
+        "SELECT /*+ BKA(t) */ '\\';', 1--1");
+}
+
+TEST_CASE("parameters are found outside quotes and comments only") {
+  const Statement statement("SELECT ':x', @a := 1 /* :y */ WHERE a IN(:id,:c.user_id) AND:id",
+                            Dialect::mysql);
+  CHECK(statement.parameters() == Strings{"id", "c.user_id", "id"});
+  CHECK(statement.fill(Strings{"1", "2", "3"}) == "SELECT ':x', @a := 1   WHERE a IN(1,2) AND 3");
+}
+
+TEST_CASE("only an outermost ORDER BY or LIMIT is final") {
+  const auto clause = [](const char* sql) { return Statement(sql, Dialect::mysql).final_clause(); };
+  CHECK(clause("SELECT a FROM t order /* */ by a LIMIT 1") == "ORDER BY");
+  CHECK(clause("SELECT a FROM t UNION SELECT b FROM u limit 1;") == "LIMIT");
+  CHECK(clause("SELECT a FROM t FETCH FIRST 2 ROWS ONLY") == "FETCH");
+  CHECK(clause("WITH w AS (SELECT 1 LIMIT 1) SELECT RANK() OVER (ORDER BY a) FROM w").empty());
+  CHECK(clause("SELECT t.limit, `limit`, 'ORDER BY', credit_limit FROM t -- LIMIT 1").empty());
+}
+
+TEST_CASE("SQL that could break out of its wrapping is refused") {
+  const auto scan = [](const char* sql) { return Statement(sql, Dialect::sqlite); };
+  CHECK_THROWS_WITH(scan("SELECT 1; SELECT 2"), Contains("second statement"));
+  CHECK_THROWS_WITH(scan("SELECT 'a"), Contains("never ends"));
+  CHECK_THROWS_WITH(scan("SELECT 1 /* a"), Contains("never ends"));
+  CHECK_THROWS_WITH(scan("SELECT 1) x, (SELECT 2"), Contains("has no ("));
+  CHECK_THROWS_WITH(scan("SELECT (1"), Contains("never closed"));
+  CHECK_THROWS_WITH(scan("; -- nothing"), Contains("no SQL"));
+}
+
+TEST_CASE("any bytes come back from a literal unchanged") {
+  const ScratchDatabase file("");
+  const auto database = file.reader();
+  CHECK(rc::check([&](const std::string& bytes) {
+    for (const std::string& literal : {database->text_literal(bytes), binary_literal(bytes)}) {
+      const std::string sql = Statement("SELECT " + literal, Dialect::sqlite).fill();
+      RC_ASSERT(database->query(sql, soon())[0][0].text == bytes);
+    }
+  }));
+  const std::string with_nul("a\0'", 3);
+  CHECK(database->query("SELECT " + database->text_literal(with_nul), soon())[0][0].text == with_nul);
+}
+
+TEST_CASE("values keep their kinds and all their digits") {
+  const ScratchDatabase file("");
+  const auto database = file.reader();
+  const Rows rows = database->query("SELECT NULL, -9223372036854775807, 0.1 + 0.2, 2.0, '1', X'31'", soon());
+  CHECK(rows[0][0].kind == Kind::null);
+  CHECK(rows[0][1].text == "-9223372036854775807");
+  CHECK(rows[0][2].text == "0.30000000000000004");
+  CHECK(rows[0][3].kind == Kind::real);
+  CHECK(rows[0][4].kind == Kind::text);
+  CHECK(database->literal(rows[0][5]) == "X'31'");
+  CHECK(database->query("SELECT 0-" + database->literal(rows[0][1]), soon())[0][0].text ==
+        "9223372036854775807");
+}
+
+TEST_CASE("each kind of fault has its own error") {
+  const ScratchDatabase file("CREATE TABLE t (a)");
+  const auto database = file.reader();
+  const auto shortly = [] { return std::chrono::steady_clock::now() + Duration(300); };
+  CHECK_THROWS_AS(database->query("SELECT b FROM t", soon()), StatementError);
+  CHECK_THROWS_AS(database->query("SELECT ?", soon()), StatementError);
+  CHECK_THROWS_WITH(database->execute("INSERT INTO t VALUES (1)", soon()), Contains("readonly"));
+  CHECK_THROWS_AS(
+      database->query("WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i FROM n) SELECT count(*) FROM n",
+                      shortly()),
+      TimedOut);
+  file.run("BEGIN EXCLUSIVE");
+  CHECK_THROWS_AS(database->query("SELECT a FROM t", shortly()), Unreachable);
+  CHECK(file.run("INSERT INTO t VALUES (1), (2)") == 2);
+  CHECK(file.run("COMMIT") == 0);
+  CHECK(database->query("SELECT a FROM t", soon()).size() == 2);
+}
+
+TEST_CASE("a missing file is not created, and a replaced one is read anew") {
+  const ScratchDatabase file("CREATE TABLE t AS SELECT 'old' AS a");
+  const ScratchDatabase restored("CREATE TABLE t AS SELECT 'new' AS a");
+  const auto database = file.reader();
+  CHECK(database->query("SELECT a FROM t", soon())[0][0].text == "old");
+  std::filesystem::remove(file.path);
+  CHECK_THROWS_AS(database->query("SELECT a FROM t", soon()), Unreachable);
+  CHECK_FALSE(std::filesystem::exists(file.path));
+  std::filesystem::rename(restored.path, file.path);
+  CHECK(database->query("SELECT a FROM t", soon())[0][0].text == "new");
+}

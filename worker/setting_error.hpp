@@ -1,0 +1,19 @@
+// A fault in one of a view's settings that shows only once its source has been asked.
+#pragma once
+
+#include <string>
+#include <utility>
+
+#include "protocol/error.hpp"
+
+namespace stoker {
+
+// Its message names the setting, but not the view or the file.
+struct SettingError : ConfigError {
+  SettingError(std::string name, const std::string& message)
+      : ConfigError(message), setting(std::move(name)) {}
+  // The path below the view's table: "query", "with.comments", "template".
+  std::string setting;
+};
+
+}  // namespace stoker
