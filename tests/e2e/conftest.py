@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import Memcached, MysqlServer, Site, SqliteDatabase
+from harness import Memcached, MysqlServer, Site, SqliteDatabase, blog
 
 
 @pytest.fixture
@@ -41,6 +41,14 @@ def db(request, directory):
 def site(directory, db, cache):
     with Site(directory, db, cache) as site:
         yield site
+
+
+@pytest.fixture
+def running_blog(site):
+    """The site, running, with `post:1` to `post:3` built."""
+    blog.install(site)
+    site.start()
+    return site
 
 
 @pytest.hookimpl(hookwrapper=True)
