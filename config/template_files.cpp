@@ -13,8 +13,8 @@ namespace {
 namespace fs = std::filesystem;
 
 fs::path find_partial(const fs::path& main, const std::string& includer, const mustache::Token& tag) {
-  const fs::path as_named = main.parent_path() / tag.text;
-  const fs::path extended = as_named.string() + main.extension().string();
+  fs::path as_named = main.parent_path() / tag.text;
+  fs::path extended = as_named.string() + main.extension().string();
   std::error_code unreadable;
   if (fs::is_regular_file(extended, unreadable)) return extended;
   if (fs::is_regular_file(as_named, unreadable)) return as_named;
