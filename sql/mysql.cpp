@@ -63,9 +63,17 @@ Fault fault_of(int code) {
   }
 }
 
+bool is_bit(sql::ResultSetMetaData& meta, unsigned column) {
+  try {
+    return meta.getColumnType(column) == sql::DataType::BIT;
+  } catch (const sql::SQLException&) {
+    return false;  // Text, in a collation that is newer than the connector.
+  }
+}
+
 Kind kind_of(sql::ResultSetMetaData& meta, unsigned column) {
-  // getColumnType() throws for a text column in a collation that is newer than the connector.
-  if (!meta.isNumeric(column)) return Kind::text;
+  // The connector reads a BIT as a decimal number, but does not call it numeric.
+  if (!meta.isNumeric(column)) return is_bit(meta, column) ? Kind::integer : Kind::text;
   // "007" is no number to JSON or PHP.
   if (meta.isZerofill(column)) return Kind::decimal;
   switch (meta.getColumnType(column)) {

@@ -1,0 +1,154 @@
+"""SQL views, where the two databases differ or trap: types, collations, connections and indexes."""
+
+import json
+
+from harness import wait_until
+from harness.marks import on_both_databases, on_mysql
+
+PAGES = """
+    [view.page]
+    key = "/{slug}"
+    query = "SELECT slug, title FROM pages; -- all of them"
+    depends = ["page/{slug}"]
+    format = "raw"
+"""
+
+
+def create_pages(db, *rows, charset="utf8mb4"):
+    loosely = "COLLATE NOCASE" if db.type == "sqlite" else f"CHARACTER SET {charset}"
+    db.execute(f"CREATE TABLE pages (slug VARCHAR(40) {loosely}, title TEXT)")
+    db.insert("pages", rows)
+
+
+@on_both_databases
+def test_a_slug_that_changes_only_in_case_moves_its_key(site, db, cache):
+    create_pages(db, ("about", "Us"))
+    site.configure(PAGES)
+    site.start()
+    db.execute("UPDATE pages SET slug = 'About'")
+    site.notify("page/about")
+    site.wait_fresh()
+    assert (cache.get("/about"), cache.get("/About")) == (None, b"Us")
+
+
+@on_both_databases
+def test_keys_that_the_database_holds_equal_stay_apart(site, db, cache):
+    rows = [("a", "lower"), ("A", "upper"), ("it's\\", "quoted"), (None, "nowhere")]
+    create_pages(db, *rows)
+    site.configure(PAGES)
+    site.start()
+    assert site.status()["entries"] == 3
+    assert [cache.get(f"/{slug}") for slug, _ in rows[:3]] == [b"lower", b"upper", b"quoted"]
+
+
+@on_both_databases
+def test_a_value_that_does_not_fit_its_column_matches_nothing(site, db):
+    db.execute("CREATE TABLE posts (id INT, topic VARCHAR(20), author INT)")
+    db.insert("posts", [(1, "cats", 5), (2, "dogs", 0)])
+    site.configure("""
+        [view.post]
+        key = "p{id}"
+        query = "SELECT * FROM posts"
+        depends = ["topic/{topic}", "user/{author}"]
+        format = "json"
+    """)
+    site.start()
+    before = site.status()["builds"]
+    site.notify("topic/0", "user/5x", "user/x")
+    assert site.wait_fresh()["builds"] == before
+    site.notify("user/5")
+    assert site.wait_fresh()["builds"] == before + 1
+
+
+@on_mysql
+def test_a_tag_outside_its_columns_character_set_matches_nothing(site, db, cache):
+    create_pages(db, ("about", "Old"), charset="latin1")
+    site.configure(PAGES)
+    site.start()
+    db.execute("UPDATE pages SET title = 'New'")
+    site.notify("page/\N{GRINNING FACE}", "page/about")
+    assert site.wait_fresh()["entries"] == 1
+    assert cache.get("/about") == b"New"
+
+
+@on_both_databases
+def test_a_followed_books_first_chapter_reaches_its_followers(site, db, cache):
+    db.script("CREATE TABLE follows (reader INT, book INT); CREATE TABLE chapters (book INT, title TEXT)")
+    db.insert("follows", [(1, 7), (1, 8), (2, 7), (3, 8)])
+    site.configure("""
+        [view.feed]
+        key = "feed{reader}"
+        keys = "SELECT reader, book FROM follows"
+        query = "SELECT book, title FROM chapters JOIN follows USING (book) WHERE reader = :reader LIMIT 5"
+        depends = ["book/{book}"]
+        format = "json"
+        shape = "list"
+        columns = ["title"]
+    """)
+    site.start()
+    db.insert("chapters", [(7, "One")])
+    site.notify("book/7")
+    assert [cache.get(f"feed{reader}") for reader in (1, 2, 3)] == [b'["One"]', b'["One"]', b"[]"]
+
+
+@on_mysql
+def test_values_keep_their_types_on_a_connection_that_was_dropped(site, db, cache):
+    db.script("""
+        CREATE TABLE t (n BIGINT UNSIGNED, d DOUBLE, price DECIMAL(4, 2), code INT(3) ZEROFILL, flag BIT,
+                        s TEXT);
+        INSERT INTO t VALUES (18446744073709551615, 0.1e0 + 0.2e0, 1.5, 7, 0, NULL)""")
+    site.configure("""
+        [view.t]
+        key = "t"
+        query = "SELECT t.*, @@time_zone AS zone FROM t"
+        depends = ["t"]
+        format = "json"
+        shape = "row"
+    """)
+    site.start()
+    others = "SELECT id FROM information_schema.processlist WHERE db = DATABASE() AND id <> CONNECTION_ID()"
+    for (connection,) in db.execute(others):
+        db.execute(f"KILL {connection}")
+    wait_until(lambda: not db.execute(others), "stoker's connections to end")
+    db.execute("UPDATE t SET s = ?", "\N{GRINNING FACE}")
+    site.notify("t")
+    assert json.loads(cache.get("t")) == {"n": 2**64 - 1, "d": 0.1 + 0.2, "price": "1.50", "code": "007",
+                                          "flag": 0, "s": "\N{GRINNING FACE}", "zone": "+00:00"}
+
+
+@on_mysql
+def test_entries_with_two_key_columns_are_fetched_through_the_index(site, db):
+    db.execute("CREATE TABLE chapters (book INT, number INT, title TEXT, PRIMARY KEY (book, number))")
+    db.insert("chapters", [(book, number, "t") for book in range(50) for number in range(40)])
+    site.configure("""
+        [view.chapter]
+        key = "f{book}c{number}"
+        query = "SELECT * FROM chapters"
+        depends = ["book/{book}/chapter/{number}"]
+        format = "raw"
+    """)
+    site.start()
+
+    def rows_read():
+        return sum(int(count) for _, count in db.execute("SHOW GLOBAL STATUS LIKE 'Handler_read%'"))
+
+    before = rows_read()
+    site.notify(*(f"book/{n}/chapter/{n}" for n in range(20)))
+    assert rows_read() - before < 500
+
+
+@on_both_databases
+def test_a_column_may_be_dropped_while_stoker_runs(site, db, cache):
+    db.script("CREATE TABLE t (old INT, id INT, title TEXT); INSERT INTO t VALUES (0, 1, 'A')")
+    site.configure("""
+        [view.t]
+        key = "t{id}"
+        query = "SELECT * FROM t"
+        depends = ["t/{id}"]
+        format = "json"
+        shape = "row"
+    """)
+    site.start("run", "--workers", "1")
+    db.execute("ALTER TABLE t DROP COLUMN old")
+    site.notify("t/1")
+    assert json.loads(cache.get("t1")) == {"id": 1, "title": "A"}
