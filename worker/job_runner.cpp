@@ -83,7 +83,8 @@ class JobRunner {
       if (reading.failure) {
         fail(i, *reading.failure, std::move(reading.error));
       } else if (reading.exists) {
-        plan_value(i, Outcome::stored, std::move(reading.value), view_.flags, std::move(reading.tags));
+        const std::uint32_t flags = reading.blank ? 0 : view_.flags;
+        plan_value(i, Outcome::stored, std::move(reading.value), flags, std::move(reading.tags));
       } else if (view_.empty) {
         // With the view's flags, PHP would try to unserialize it.
         plan_value(i, Outcome::empty, *view_.empty, 0, std::move(reading.tags));
