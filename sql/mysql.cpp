@@ -27,7 +27,7 @@ constexpr seconds connect_timeout{5};
 // How long past a statement's limit to wait for a server that has stopped, and so cannot enforce it.
 constexpr seconds grace{2};
 // The wait of a connection that was opened before any statement's limit was known.
-constexpr seconds first_patience{36};
+constexpr seconds first_patience = connect_timeout;
 // The most that both servers and the client library can count.
 constexpr Duration longest_limit = std::chrono::hours(24 * 20);
 

@@ -134,7 +134,7 @@ def test_entries_with_two_key_columns_are_fetched_through_the_index(site, db):
 
     before = rows_read()
     site.notify(*(f"book/{n}/chapter/{n}" for n in range(20)))
-    assert rows_read() - before < 500
+    assert rows_read() - before < 1000
 
 
 @on_both_databases

@@ -51,7 +51,7 @@ class Query {
   // The same, for SQL that should return columns(). Throws ColumnsChanged if it does not.
   [[nodiscard]] db::Rows run_whole(const std::string& sql, const Session& session) const;
   // Runs it with no values put in, for one row. After a Misfit, this shows that a value was to blame.
-  db::Rows try_alone(const Session& session) const;  // NOLINT(modernize-use-nodiscard)
+  db::Rows try_alone(const Session& session) const;
 
  private:
   std::string setting_;
