@@ -58,8 +58,10 @@ Stats Client::stats(const char* group) {
 }
 
 std::vector<std::optional<std::string>> Client::get(std::span<const std::string_view> keys) {
+  // Given a result that it allocated itself, libmemcached would free it after the last value.
+  memcached_result_st storage{};
   const std::unique_ptr<memcached_result_st, decltype(&memcached_result_free)> result(
-      memcached_result_create(handle_.get(), nullptr), memcached_result_free);
+      memcached_result_create(handle_.get(), &storage), memcached_result_free);
   if (!result) throw std::bad_alloc();
 
   std::vector<std::optional<std::string>> values(keys.size());
