@@ -87,6 +87,13 @@ struct Recipe {
   bool operator==(const Recipe&) const = default;
 };
 
+// Whether the two write to one place, so that equal keys collide.
+bool share_keys(const Recipe& a, const Recipe& b);
+// Whether every entry has the same key, in the same place, under both.
+bool same_keys(const Recipe& a, const Recipe& b);
+// Whether they differ only in settings that change no value, tag or server.
+bool same_output(const Recipe& a, const Recipe& b);
+
 // Passwords by the name of their source. They stay in the process that read them.
 using Secrets = std::map<std::string, std::string>;
 

@@ -13,6 +13,10 @@ inline constexpr std::size_t request_tags = 50'000;
 inline constexpr std::size_t tag_bytes = 1024;
 inline constexpr std::size_t tag_segments = 32;
 inline constexpr int json_depth = 16;
+// A client that leaves more replies than this unread loses the rest.
+inline constexpr std::size_t unread_replies = 200'000;
+inline constexpr std::chrono::milliseconds default_wait = std::chrono::seconds{30};
+inline constexpr std::chrono::milliseconds longest_wait = std::chrono::days{30};
 
 // A tag that touches more entries of a view than this, or an event with more tags, goes to `bulk`.
 inline constexpr std::size_t edit_entries = 100;

@@ -108,8 +108,9 @@ struct Result {
 
 struct Report {
   LeaseId lease{};
-  std::string view;   // With the results' params, names the entries of a lease that has been forgotten.
-  bool more = false;  // Further parts of this listing follow.
+  std::string view;        // With the results' params, names the entries of a lease that has been forgotten.
+  std::uint32_t part = 0;  // Counts a listing's parts from 0, so that a lost one is noticed.
+  bool more = false;       // Further parts of this listing follow.
   // The whole job failed before any write, and nothing else in this part counts.
   std::string error;
   // One for each item, in order.
@@ -119,7 +120,7 @@ struct Report {
   std::vector<std::vector<Params>> found;
   // sweep: positions in `items`.
   std::vector<std::uint32_t> missing;
-  STOKER_FIELDS(lease, view, more, error, results, found, missing)
+  STOKER_FIELDS(lease, view, part, more, error, results, found, missing)
 };
 
 using ToScheduler = std::variant<Ready, Renew, Report, RecipeRequest, Goodbye>;

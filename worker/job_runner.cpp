@@ -137,6 +137,7 @@ class JobRunner {
   bool send_part() {
     Report part = std::exchange(report_, blank_report());
     part.more = true;
+    report_.part = part.part + 1;
     report_.found.emplace_back();
     room_ = report_bytes;
     return hooks_.send_part(std::move(part));

@@ -1,0 +1,66 @@
+// Writes a reply.
+#include <fmt/core.h>
+
+#include <array>
+#include <nlohmann/json.hpp>
+
+#include "protocol/wire.hpp"
+
+namespace stoker {
+namespace {
+
+using Json = nlohmann::json;
+
+Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
+Json members(const Counts& counts) {
+  return {{"entries", counts.entries},
+          {"stale", counts.stale},
+          {"failed", counts.failed},
+          {"builds", counts.builds}};
+}
+
+Json members(const Refusal& refusal) {
+  static constexpr std::array codes{"bad_request", "too_large",    "not_found",
+                                    "timeout",     "build_failed", "unavailable"};
+  return {
+      {"error", {{"code", codes.at(static_cast<std::size_t>(refusal.code))}, {"message", refusal.message}}}};
+}
+
+Json members(const Done& done) { return {{"clock", number(done.clock)}}; }
+
+Json members(const Status& status) {
+  Json json = members(status.total);
+  json["clock"] = number(status.clock);
+  json["workers"] = status.workers;
+  Json& views = json["views"] = Json::object();
+  for (const auto& [name, counts] : status.views) views[name] = members(counts);
+  Json& failures = json["failures"] = Json::array();
+  for (const Problem& problem : status.failures)
+    failures.push_back(
+        {{"view", or_null(problem.view)}, {"key", or_null(problem.key)}, {"error", problem.error}});
+  return json;
+}
+
+Json members(const Why& why) {
+  return {{"view", why.view},
+          {"state", why.state},
+          {"tags", why.tags},
+          {"cause", why.cause},
+          {"built_at", why.built_at ? Json(format_rfc3339(*why.built_at)) : Json()},
+          {"error", or_null(why.error)}};
+}
+
+}  // namespace
+
+std::string format_reply(const Reply& reply, std::string_view id) {
+  const std::string start = fmt::format(R"({{"ok":{},{}{}{})", !std::holds_alternative<Refusal>(reply),
+                                        id.empty() ? "" : R"("id":)", id, id.empty() ? "" : ",");
+  // Nearly every reply is this one, and a JSON tree would cost as much as its event did.
+  if (const auto* done = std::get_if<Done>(&reply))
+    return fmt::format(R"({}"clock":{}}})", start, number(done->clock));
+  const Json json = std::visit([](const auto& kind) { return members(kind); }, reply);
+  return start + json.dump(-1, ' ', false, Json::error_handler_t::replace).substr(1);
+}
+
+}  // namespace stoker

@@ -1,0 +1,24 @@
+// The JSON of the `events` endpoint, as docs/protocol.md specifies it.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <variant>
+
+#include "protocol/requests.hpp"
+
+namespace stoker {
+
+struct ParsedRequest {
+  std::string id;  // As JSON, to be echoed; empty if there is none.
+  std::variant<Refusal, Request> content;
+};
+
+// Never throws: whatever is wrong comes back as a Refusal.
+ParsedRequest parse_request(std::string_view json);
+// A tag as an event may carry it, normalised, or the reason why it may not.
+std::variant<Refusal, std::string> parse_tag(std::string_view text);
+
+std::string format_reply(const Reply& reply, std::string_view id = {});
+
+}  // namespace stoker
