@@ -1,0 +1,227 @@
+#include "scheduler/core/builds.hpp"
+
+#include <algorithm>
+
+#include "protocol/log.hpp"
+#include "protocol/text.hpp"
+#include "scheduler/core/entries.hpp"
+#include "scheduler/core/keys.hpp"
+#include "scheduler/core/saving.hpp"
+
+namespace stoker::core {
+namespace {
+
+// Keeps a job within a frame, however long its keys are.
+constexpr std::size_t batch_bytes = std::size_t{1} << 20;
+constexpr std::size_t errors_logged_per_batch = 3;
+
+// Applies the results of one report.
+class Results {
+ public:
+  Results(Model& model, Lease& lease) : model_(model), lease_(lease), view_(*model.views[lease.view]) {}
+
+  // Returns whether the entry stays leased.
+  bool apply(EntryId id, const Result& result) {
+    Entry& entry = model_.graph[id];
+    if (result.outcome == Outcome::unknown && lease_.writes()) {
+      fail(id, result.error, Backoff::outage_cap);
+      return true;
+    }
+    entry.leased = false;
+    switch (result.outcome) {
+      case Outcome::stored:
+      case Outcome::empty:
+        lease_.kind == JobKind::probe ? probed(id) : stored(id, result);
+        break;
+      case Outcome::removed:
+        removed(id);
+        break;
+      case Outcome::split:
+        entry.alone = true;
+        entry.again = false;
+        enqueue(model_, id);
+        break;
+      case Outcome::failed:
+        fail(id, result.error, Backoff::entry_cap);
+        entry.alone = true;
+        entry.edit = entry.edit && entry.again;
+        retry_later(model_, id);
+        break;
+      default:
+        fail(id, result.error, Backoff::outage_cap);
+        retry_later(model_, id);
+    }
+    return false;
+  }
+
+ private:
+  void stored(EntryId id, const Result& result) {
+    Entry& entry = model_.graph[id];
+    // By the tags just reported: an event during the build could not know that the entry has them.
+    for (const std::string& tag : result.tags) {
+      if (entry.again || !model_.changes.changed_after(tag, lease_.built_from)) continue;
+      entry.again = true;
+      entry.cause = Cause(tag, model_.now.instant);
+    }
+    tags_.assign(result.tags.begin(), result.tags.end());
+    const bool absent = result.outcome == Outcome::empty;
+    const bool retagged = model_.graph.tags.assign(id, entry.tags, tags_);
+    const bool same = !retagged && entry.built && entry.absent == absent && !entry.again;
+    entry.absent = absent;
+    entry.built = true;
+    entry.built_at = model_.now.instant;
+    entry.unfenced = false;
+    count_build();
+    settle(model_, id);
+    if (same) {
+      model_.journal.append(record::Fresh{id, model_.now.wall});
+    } else {
+      save_entry(model_, id, tags_);
+    }
+    model_.waiters.release(model_.waiters.take(id, lease_.id));
+  }
+
+  void probed(EntryId id) {
+    if (model_.view_of(id).retired && model_.graph[id].rival) return drop(model_, id);
+    if (model_.graph[id].rival) return contest_key(model_, id);
+    // It inherited the key while it was being probed.
+    model_.graph[id].again = false;
+    enqueue(model_, id);
+  }
+
+  void removed(EntryId id) {
+    Entry& entry = model_.graph[id];
+    if (lease_.writes()) entry.unfenced = false;
+    if (lease_.kind == JobKind::build) count_build();
+    if (!entry.again || (lease_.writes() && view_.retired)) return drop(model_, id);
+    settle(model_, id);
+    model_.waiters.release(model_.waiters.take(id, lease_.id));
+  }
+
+  void fail(EntryId id, const std::string& error, Duration cap) {
+    const bool news = !model_.graph[id].failing || model_.failures[id].error != error;
+    if (news && error != view_.outage.error && error != last_logged_ && logged_++ < errors_logged_per_batch) {
+      log::error("{}: {}", describe(model_, id), error);
+      last_logged_ = error;
+    }
+    record_failure(model_, id, error, cap);
+  }
+
+  void count_build() {
+    ++model_.builds;
+    ++view_.counts.builds;
+  }
+
+  Model& model_;
+  Lease& lease_;
+  ViewState& view_;
+  std::vector<std::string_view> tags_;
+  std::size_t logged_ = 0;
+  std::string last_logged_;
+};
+
+// The database matched these loosely, so they are what the event meant.
+void touch_loose_matches(Model& model, const Lease& lease, const Report& report) {
+  ViewState& view = *model.views[lease.view];
+  if (view.retired || report.found.empty() || report.found.front().empty()) return;
+  Touch touch{model.graph[lease.entries.front()].cause, lease.lane, lease.id};
+  for (std::size_t i = 0; i < lease.entries.size(); ++i) {
+    const Outcome outcome = report.results[i].outcome;
+    if (outcome != Outcome::removed && outcome != Outcome::empty) continue;
+    touch.cause = model.graph[lease.entries[i]].cause;
+    const WaiterList waiters = model.waiters.take(lease.entries[i], lease.id);
+    touch.waiters.insert(touch.waiters.end(), waiters.begin(), waiters.end());
+    model.waiters.await(lease.entries[i], waiters, lease.id);
+  }
+  for (const Params& params : report.found.front()) touch_entry(model, view, params, touch);
+  model.waiters.release(touch.waiters);
+}
+
+void note_pace(Model& model, const Lease& lease, const Report& report) {
+  ViewState& view = *model.views[lease.view];
+  const bool down = std::all_of(report.results.begin(), report.results.end(), [](const Result& result) {
+    return result.outcome == Outcome::unreachable || result.outcome == Outcome::unknown;
+  });
+  if (down) {
+    if (!view.outage.failing()) view.outage_since = model.now.instant;
+    view.outage.fail(report.results.front().error, model.now.instant, Backoff::outage_cap);
+    return;
+  }
+  view.outage = {};
+  view.batch.measured(report.results.size(), model.now.instant - lease.granted_at);
+}
+
+}  // namespace
+
+std::optional<LaneQueue::Front> next_queued(const Model& model, ViewState& view, Lane lane) {
+  return view.queue(lane).front(
+      [&](EntryId id) { return model.graph[id].queued && model.graph[id].edit == (lane == Lane::edit); });
+}
+
+bool start_batch(Model& model, ViewState& view, Lease& lease, Job& job) {
+  // While nothing can be written there is no time to measure, and no reason to go slowly.
+  const std::size_t size =
+      view.outage.failing() ? std::max<std::size_t>(view.batch.size(), 100) : view.batch.size();
+  for (std::size_t bytes = 0; job.items.size() < size && bytes < batch_bytes;) {
+    const auto front = next_queued(model, view, lease.lane);
+    if (!front) break;
+    Entry& entry = model.graph[front->entry];
+    if (view.retired && entry.rival) {
+      drop(model, front->entry);
+      continue;
+    }
+    if (entry.rival != (lease.kind == JobKind::probe) || (entry.alone && !job.items.empty())) break;
+    view.queue(lease.lane).pop();
+    entry.queued = false;
+    entry.leased = true;
+    entry.lease = lease.id;
+    if (entry.unfenced) job.fence.before = model.fence;
+    lease.entries.push_back(front->entry);
+    job.items.push_back({Params(entry.params.view())});
+    bytes += entry.params.view().size();
+    if (entry.alone) break;
+  }
+  return !job.items.empty();
+}
+
+void batch_reported(Model& model, Lease& lease, Report& report) {
+  if (!report.error.empty()) {
+    report.found.clear();
+    report.results.assign(lease.entries.size(), {.outcome = Outcome::unreachable, .error = report.error});
+  }
+  touch_loose_matches(model, lease, report);
+  Results results(model, lease);
+  std::vector<EntryId> unknown;
+  for (std::size_t i = 0; i < lease.entries.size(); ++i) {
+    if (results.apply(lease.entries[i], report.results[i])) unknown.push_back(lease.entries[i]);
+  }
+  note_pace(model, lease, report);
+  lease.entries = std::move(unknown);
+}
+
+void batch_lost(Model& model, Lease& lease, bool sent) {
+  const bool unfenced = sent && lease.writes() && !lease.entries.empty();
+  if (unfenced) model.fence = model.next_lease;
+  for (const EntryId id : lease.entries) {
+    Entry& entry = model.graph[id];
+    entry.leased = false;
+    entry.unfenced = entry.unfenced || unfenced;
+    if (lease.reported) {
+      retry_later(model, id);
+      continue;
+    }
+    entry.again = false;
+    enqueue(model, id);
+  }
+}
+
+void late_report(Model& model, const Report& report) {
+  const ViewState* view = model.find_view(report.view);
+  if (view == nullptr || report.results.empty()) return;
+  const Touch touch = model.touch("a late write", Lane::bulk);
+  for (const Result& result : report.results) {
+    if (const auto id = model.graph.find(view->id, result.params)) mark_stale(model, *id, touch);
+  }
+}
+
+}  // namespace stoker::core

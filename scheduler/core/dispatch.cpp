@@ -1,0 +1,157 @@
+#include "scheduler/core/dispatch.hpp"
+
+#include <algorithm>
+#include <limits>
+
+#include "scheduler/core/builds.hpp"
+#include "scheduler/core/saving.hpp"
+#include "scheduler/core/searches.hpp"
+#include "scheduler/core/sweeps.hpp"
+
+namespace stoker::core {
+namespace {
+
+// `bulk` gets one grant in this many while `edit` has work too.
+constexpr unsigned bulk_share = 5;
+// A job sent to a worker that has died is lost until its lease ends, so only those just heard from get one.
+constexpr Duration ready_for = 3 * heartbeat;
+// A search goes before the builds of its lane, since it may find more urgent ones.
+constexpr Rank search_rank = std::numeric_limits<Rank>::max();
+
+struct Choice {
+  ViewState* view = nullptr;
+  JobKind kind{};
+  Lane lane{};
+  Rank rank = 0;
+  Instant since;
+};
+
+void consider(Choice& best, const Choice& choice) {
+  if (best.view == nullptr || choice.rank > best.rank ||
+      (choice.rank == best.rank && choice.since < best.since))
+    best = choice;
+}
+
+// A retired view's key may be about to pass to a configured view, which should overwrite it with no gap.
+bool may_remove(const Model& model, const ViewState& retired) {
+  return std::none_of(model.views.begin(), model.views.end(), [&](const auto& view) {
+    return view && !view->retired && !view->listed && share_keys(view->recipe(), retired.recipe());
+  });
+}
+
+void consider_entries(Model& model, ViewState& view, Lane lane, Choice& best) {
+  const auto front = next_queued(model, view, lane);
+  if (!front || (view.retired && !may_remove(model, view))) return;
+  if (lane == Lane::bulk && view.outage.failing() && !model.settings.once &&
+      (view.jobs > 0 || view.outage.retry_at > model.now.instant))
+    return;
+  const Entry& entry = model.graph[front->entry];
+  const JobKind kind = view.retired ? JobKind::remove : entry.rival ? JobKind::probe : JobKind::build;
+  consider(best, {&view, kind, lane, front->rank, entry.cause.since()});
+}
+
+Choice best_in(Model& model, Lane lane, bool may_write) {
+  const Instant now = model.now.instant;
+  Choice best;
+  for (const auto& each : model.views) {
+    if (!each) continue;
+    ViewState& view = *each;
+    if (view.listing && view.listing->lane == lane && !view.listing_runs &&
+        view.listing_backoff.retry_at <= now)
+      consider(best, {&view, JobKind::list, lane, search_rank, view.listing->cause.since()});
+    if (const LookUp* look_up = next_look_up(view, lane);
+        look_up != nullptr && view.look_up_backoff.retry_at <= now)
+      consider(best, {&view, JobKind::look_up, lane, search_rank, look_up->touch.cause.since()});
+    if (may_write) consider_entries(model, view, lane, best);
+    if (lane == Lane::bulk && sweep_due(view) <= now)
+      consider(best, {&view, JobKind::sweep, lane, view.view().priority, view.sweep.due});
+  }
+  return best;
+}
+
+// With three workers or more, one is kept from `bulk`, so that an edit starts at once.
+bool bulk_is_full(const Model& model) {
+  const auto running = std::count_if(model.leases.begin(), model.leases.end(), [&](const auto& each) {
+    const Lease& lease = each.second;
+    return lease.lane == Lane::bulk && !lease.reported && model.workers.contains(lease.worker);
+  });
+  return model.workers.size() >= 3 && static_cast<std::size_t>(running) + 1 >= model.workers.size();
+}
+
+Choice choose(Model& model) {
+  const bool may_write = model.now.instant >= model.writes_from;
+  const Choice edit = best_in(model, Lane::edit, may_write);
+  const Choice bulk = bulk_is_full(model) ? Choice{} : best_in(model, Lane::bulk, may_write);
+  if (edit.view == nullptr) return bulk;
+  if (bulk.view == nullptr) return edit;
+  return ++model.contests % bulk_share == 0 ? bulk : edit;
+}
+
+// The one that worked last has its connections open and its memory warm.
+std::pair<const WorkerId, Worker>* idle_worker(Model& model) {
+  std::pair<const WorkerId, Worker>* best = nullptr;
+  for (auto& each : model.workers) {
+    const Worker& worker = each.second;
+    if (!worker.ready || model.now.instant - worker.ready_at > ready_for) continue;
+    if (best == nullptr || worker.job > best->second.job) best = &each;
+  }
+  return best;
+}
+
+// Returns false if the choice came to no job after all.
+bool fill(Model& model, ViewState& view, Lease& lease, Job& job) {
+  if (lease.kind == JobKind::sweep) return start_sweep(model, view, lease, job);
+  if (lease.kind == JobKind::list) {
+    start_listing(view, lease);
+  } else if (lease.kind == JobKind::look_up) {
+    start_look_ups(view, lease, job);
+  } else {
+    return start_batch(model, view, lease, job);
+  }
+  return true;
+}
+
+void grant(Model& model, const Choice& choice, const WorkerId& name, Worker& worker) {
+  const Instant now = model.now.instant;
+  ViewState& view = *choice.view;
+  Lease lease{.id = model.next_lease,
+              .kind = choice.kind,
+              .lane = choice.lane,
+              .view = view.id,
+              .version = view.version,
+              .worker = name,
+              .built_from = model.clock,
+              .granted_at = now,
+              .deadline = now + model.settings.lease};
+  // Counted from the worker's own stamp, so a slow message shortens the lease and never lengthens it.
+  Job job{lease.id, lease.kind, view.version->hash, model.clock,
+          worker.stamp + (now - worker.ready_at) + model.settings.lease};
+  if (!fill(model, view, lease, job)) return;
+
+  ++view.jobs;
+  worker.ready = false;
+  worker.job = lease.id;
+  model.output.messages.emplace_back(name, std::move(job));
+  model.leases.emplace(model.next_lease, std::move(lease));
+  model.next_lease = after(model.next_lease);
+  reserve_lease_ids(model);
+}
+
+}  // namespace
+
+void dispatch_jobs(Model& model) {
+  // A job's entries must be on disk as stale before it is sent, with every earlier event.
+  while (!model.stopping && !model.journal.urgent()) {
+    auto* worker = idle_worker(model);
+    if (worker == nullptr) return;
+    const Choice choice = choose(model);
+    if (choice.view == nullptr) return;
+    grant(model, choice, worker->first, worker->second);
+  }
+}
+
+bool has_jobs(Model& model) {
+  return best_in(model, Lane::edit, true).view != nullptr || best_in(model, Lane::bulk, true).view != nullptr;
+}
+
+}  // namespace stoker::core

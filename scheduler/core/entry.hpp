@@ -1,0 +1,71 @@
+// What the scheduler knows of one entry.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <utility>
+
+#include "protocol/ids.hpp"
+#include "protocol/time.hpp"
+#include "scheduler/core/short_text.hpp"
+
+namespace stoker::core {
+
+// Both are saved in the state, and are used again once free.
+using EntryId = std::uint32_t;
+using ViewId = std::uint32_t;
+
+// Why entries became stale, and when. All that one tag touched share one, and a handle is one pointer.
+class Cause {
+ public:
+  Cause() = default;
+  Cause(std::string text, Instant since) : shared_(new Shared{std::move(text), since}) {}
+  Cause(const Cause& other) : shared_(other.shared_) {
+    if (shared_ != nullptr) ++shared_->holders;
+  }
+  Cause(Cause&& other) noexcept : shared_(std::exchange(other.shared_, nullptr)) {}
+  Cause& operator=(Cause other) noexcept {
+    std::swap(shared_, other.shared_);
+    return *this;
+  }
+  ~Cause() {
+    if (shared_ != nullptr && --shared_->holders == 0) delete shared_;
+  }
+
+  [[nodiscard]] const std::string& text() const { return shared_->text; }
+  [[nodiscard]] Instant since() const { return shared_->since; }
+
+ private:
+  struct Shared {
+    std::string text;
+    Instant since;
+    std::uint32_t holders = 1;
+  };
+  Shared* shared_ = nullptr;
+};
+
+// A stale entry is in one place: leased, queued, delayed (Model::delays) or blocked (Model::blocked).
+struct Entry {
+  ShortText params;
+  Cause cause;
+  LeaseId lease{};  // The last one granted in this run.
+  Instant built_at;
+  std::uint32_t tags = 0;  // Its list in the TagIndex.
+  std::uint32_t key_hash = 0;
+
+  bool live : 1 = false;
+  bool built : 1 = false;   // At least once.
+  bool absent : 1 = false;  // It does not exist, and the store holds the view's `empty` value.
+  bool rival : 1 = false;   // Its key belongs to another entry, so it may not write.
+  bool stale : 1 = false;
+  bool leased : 1 = false;
+  bool again : 1 = false;  // Touched since its running lease was granted.
+  bool queued : 1 = false;
+  bool edit : 1 = false;      // Its lane, or the one that it will join.
+  bool failing : 1 = false;   // Model::failures says why.
+  bool alone : 1 = false;     // It gets a batch of its own.
+  bool unfenced : 1 = false;  // A lease on its key ended unreported.
+  bool listed : 1 = false;    // The running listing has returned it.
+};
+
+}  // namespace stoker::core

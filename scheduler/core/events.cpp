@@ -1,0 +1,87 @@
+#include "scheduler/core/events.hpp"
+
+#include <algorithm>
+
+#include "protocol/limits.hpp"
+#include "scheduler/core/entries.hpp"
+#include "scheduler/core/searches.hpp"
+
+namespace stoker::core {
+namespace {
+
+// Where the content was: the entries whose last build reported a tag that overlaps.
+std::vector<EntryId> recorded_entries(const Model& model, std::string_view tag,
+                                      TagIndex::Searched& searched) {
+  std::vector<EntryId> found;
+  model.graph.tags.overlapping(tag, searched, found);
+  std::sort(found.begin(), found.end());
+  found.erase(std::unique(found.begin(), found.end()), found.end());
+  return found;
+}
+
+// Where the content is now, by one of a view's `depends`.
+struct Reach {
+  enum Kind : std::uint8_t { nothing, entry, look_up, whole_view } kind = nothing;
+  Params params;
+  Binding binding;
+};
+
+Reach reach(const View& view, const TagPattern& pattern, std::string_view tag) {
+  std::optional<Binding> binding = pattern.bind(tag);
+  if (!binding) return {};
+  std::vector<std::string_view> values;
+  for (const std::string& column : view.key_columns) {
+    if (const auto bound = binding->find(column); bound != binding->end()) values.push_back(bound->second);
+  }
+  if (values.size() == view.key_columns.size()) return {Reach::entry, pack_params(values)};
+  if (binding->empty()) return {Reach::whole_view};
+  for (const auto& [variable, sql] : view.find) {
+    if (sql.empty() && binding->contains(variable)) return {};
+  }
+  return {Reach::look_up, {}, std::move(*binding)};
+}
+
+void touch_recorded(Model& model, const std::vector<EntryId>& entries, Touch& touch) {
+  const Lane lane = touch.lane;
+  std::vector<std::size_t> per_view;
+  if (entries.size() > limits::edit_entries) {
+    per_view.resize(model.views.size());
+    for (const EntryId id : entries) ++per_view[model.graph.view_of(id)];
+  }
+  for (const EntryId id : entries) {
+    if (model.view_of(id).retired) continue;
+    const bool many = !per_view.empty() && per_view[model.graph.view_of(id)] > limits::edit_entries;
+    touch.lane = many ? Lane::bulk : lane;
+    mark_stale(model, id, touch);
+  }
+  touch.lane = lane;
+}
+
+}  // namespace
+
+void apply_event(Model& model, const std::vector<std::string>& tags, const WaiterList& waiters) {
+  const Lane lane = tags.size() > limits::edit_tags ? Lane::bulk : Lane::edit;
+  TagIndex::Searched searched;
+  absl::flat_hash_set<std::string_view> seen;
+  std::set<ViewId> whole_views;
+  for (const std::string& tag : tags) {
+    if (tags.size() > 1 && !seen.insert(tag).second) continue;
+    // Even if no entry has the tag yet: a running build may be about to report it.
+    if (!model.leases.empty()) model.changes.record(tag, model.clock);
+
+    Touch touch = model.touch(tag, lane, waiters);
+    touch_recorded(model, recorded_entries(model, tag, searched), touch);
+    for (const auto& view : model.views) {
+      if (!view || view->retired) continue;
+      for (const TagPattern& pattern : view->view().depends) {
+        const Reach target = reach(view->view(), pattern, tag);
+        if (target.kind == Reach::entry) touch_entry(model, *view, target.params, touch);
+        if (target.kind == Reach::look_up) want_look_up(model, *view, target.binding, touch);
+        if (target.kind == Reach::whole_view && whole_views.insert(view->id).second)
+          touch_view(model, *view, touch);
+      }
+    }
+  }
+}
+
+}  // namespace stoker::core

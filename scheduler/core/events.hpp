@@ -1,0 +1,11 @@
+// Works out what an event touches.
+#pragma once
+
+#include "scheduler/core/model.hpp"
+
+namespace stoker::core {
+
+// The clock must have been advanced for the event.
+void apply_event(Model& model, const std::vector<std::string>& tags, const WaiterList& waiters);
+
+}  // namespace stoker::core

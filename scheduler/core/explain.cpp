@@ -1,0 +1,66 @@
+#include "scheduler/core/explain.hpp"
+
+#include <algorithm>
+
+#include "scheduler/core/saving.hpp"
+
+namespace stoker::core {
+namespace {
+
+constexpr std::size_t failures_shown = 20;
+
+const char* state_of(const Entry& entry, const ViewState& view) {
+  if (entry.failing) return "failed";
+  if (entry.leased) return "building";
+  return entry.stale || view.searches() > 0 ? "stale" : "fresh";
+}
+
+}  // namespace
+
+Status status_of(const Model& model) {
+  Status status{.clock = model.clock, .workers = model.workers.size()};
+  if (!model.saving.error.empty()) status.failures.push_back({.error = cannot_save(model).message});
+  for (const auto& view : model.views) {
+    if (!view) continue;
+    Counts counts = view->counts;
+    counts.stale += view->searches() + (view->sweep.urgent && !view->retired ? 1 : 0);
+    for (const Backoff* backoff : {&view->listing_backoff, &view->look_up_backoff, &view->sweep.backoff}) {
+      if (!backoff->failing()) continue;
+      ++counts.failed;
+      status.failures.push_back({view->view().name, "", backoff->error});
+    }
+    status.total.stale += counts.stale;
+    status.total.failed += counts.failed;
+    if (view->retired) continue;
+    status.total.entries += counts.entries;
+    status.views[view->view().name] = counts;
+  }
+  status.total.builds = model.builds;
+
+  std::vector<EntryId> failing;
+  for (auto each = model.failures.begin(); each != model.failures.end() && failing.size() < failures_shown;
+       ++each)
+    failing.push_back(each->first);
+  std::sort(failing.begin(), failing.end());
+  for (const EntryId id : failing)
+    status.failures.push_back({model.view_of(id).view().name, model.key_of(id), model.failures.at(id).error});
+  return status;
+}
+
+Why explain(const Model& model, EntryId id) {
+  const Entry& entry = model.graph[id];
+  const ViewState& view = model.view_of(id);
+  Why why{view.view().name, state_of(entry, view), model.graph.tags.tags(entry.tags), entry.cause.text()};
+  if (entry.built) why.built_at = wall_time(model, entry.built_at);
+  if (entry.failing) why.error = model.failures.at(id).error;
+  // The key is not in order while another entry wants it too.
+  const auto rival = model.rivals.lower_bound({id, 0});
+  if (!entry.failing && rival != model.rivals.end() && rival->first == id &&
+      model.graph[rival->second].failing) {
+    why.state = "failed";
+    why.error = model.failures.at(rival->second).error;
+  }
+  return why;
+}
+
+}  // namespace stoker::core

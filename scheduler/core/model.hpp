@@ -1,0 +1,187 @@
+// Everything that the core knows. Each file beside this one changes it for one purpose.
+#pragma once
+
+#include <array>
+#include <deque>
+#include <map>
+#include <memory>
+#include <set>
+
+#include "scheduler/core/change_log.hpp"
+#include "scheduler/core/core.hpp"
+#include "scheduler/core/graph.hpp"
+#include "scheduler/core/journal.hpp"
+#include "scheduler/core/lane.hpp"
+#include "scheduler/core/pacing.hpp"
+#include "scheduler/core/waiters.hpp"
+
+namespace stoker::core {
+
+// A reason to build entries. Nothing becomes stale without one.
+struct Touch {
+  Cause cause;
+  Lane lane = Lane::bulk;
+  // A build under this lease or a later one reads its data after the reason arose, and so answers it.
+  LeaseId from{};
+  WaiterList waiters;
+};
+
+struct LookUp {
+  std::uint64_t id = 0;
+  Binding binding;
+  Touch touch;
+};
+
+struct RecipeVersion {
+  Recipe recipe;
+  std::string bytes;
+  RecipeHash hash{};
+};
+
+struct Sweep {
+  Instant due;
+  std::size_t position = 0;
+  bool running = false;
+  bool urgent = false;  // Values may be missing, so it counts as unfinished work.
+  Backoff backoff;
+};
+
+struct ViewState {
+  ViewId id = 0;
+  std::shared_ptr<const RecipeVersion> version;
+  // It is no longer configured, or its keys changed: its entries wait to be removed from the store.
+  bool retired = false;
+  Counts counts;  // Of entries alone.
+  std::size_t jobs = 0;
+
+  std::array<LaneQueue, 2> queues;  // By Lane.
+  BatchSizer batch;
+  Backoff outage;  // While its source or store is down, `bulk` tries one batch at a time.
+  Instant outage_since;
+  LeaseId all_stale_from{};  // Until this lease is granted, marking the whole view again changes nothing.
+
+  std::map<Binding, LookUp> look_ups;                 // Those not yet running.
+  std::array<std::deque<Binding>, 2> look_up_queues;  // By Lane. Stale places are skipped.
+  std::size_t running_look_ups = 0;
+  Backoff look_up_backoff;
+
+  std::optional<Touch> listing;  // Wanted, and not yet running.
+  bool listing_runs = false;
+  bool listed = false;  // Since its recipe was set.
+  Backoff listing_backoff;
+
+  Sweep sweep;
+
+  [[nodiscard]] const Recipe& recipe() const { return version->recipe; }
+  [[nodiscard]] const View& view() const { return version->recipe.view; }
+  LaneQueue& queue(Lane lane) { return queues[static_cast<std::size_t>(lane)]; }
+  std::deque<Binding>& look_up_queue(Lane lane) { return look_up_queues[static_cast<std::size_t>(lane)]; }
+  // Look-ups and listings that may yet touch any entry.
+  [[nodiscard]] std::size_t searches() const {
+    return look_ups.size() + running_look_ups + (listing ? 1 : 0) + (listing_runs ? 1 : 0);
+  }
+};
+
+// Every job runs under a lease, though only those that write need its exclusion.
+struct Lease {
+  LeaseId id{};
+  JobKind kind{};
+  Lane lane{};
+  ViewId view = 0;
+  std::shared_ptr<const RecipeVersion> version;
+  WorkerId worker;
+  Clock built_from{};
+  Instant granted_at;
+  Instant deadline;
+  bool reported = false;  // It lives on for the entries whose writes are unknown.
+  std::uint32_t parts = 0;
+
+  std::vector<EntryId> entries;
+  std::vector<LookUp> look_ups;
+  std::optional<Touch> listing;
+  std::size_t sweep_from = 0;
+
+  [[nodiscard]] bool writes() const { return kind == JobKind::build || kind == JobKind::remove; }
+};
+
+struct Worker {
+  Instant heard_at;
+  LeaseId job{};  // The last one granted.
+  bool ready = false;
+  Stamp stamp;  // Of its last Ready, which arrived at `ready_at`.
+  Instant ready_at;
+};
+
+// The state's log, as far as the core must know it.
+struct Saving {
+  static constexpr std::size_t block_overhead = 32;
+
+  std::uint64_t next_block = 1;
+  std::uint64_t base = 1;
+  std::size_t log_bytes = 0;
+  std::size_t bytes_per_entry = 100;  // A guess, until a compaction has measured it.
+  std::optional<Instant> due;
+  std::string error;  // Of the last commit.
+
+  struct Compaction {
+    std::uint64_t base = 0;
+    EntryId next = 0;
+    std::size_t bytes = 0;
+    Instant slice_due;
+  };
+  std::optional<Compaction> compaction;
+
+  record::Run run;
+  bool restored = false;
+  std::map<std::uint64_t, std::pair<ViewId, LookUp>> restored_look_ups;
+};
+
+struct Model {
+  Model(const Settings& given, Now start) : settings(given), now(start), changes(given.max_changes) {}
+
+  Settings settings;
+  Now now;
+  Output output;
+  Clock clock{};
+  Graph graph;
+  std::vector<std::unique_ptr<ViewState>> views;  // By id, with gaps.
+  ChangeLog changes;
+  Journal journal;
+  Saving saving;
+  Waiters waiters{output};
+
+  absl::flat_hash_map<EntryId, Backoff> failures;
+  std::set<std::pair<Instant, EntryId>> delays;
+  absl::flat_hash_map<EntryId, Instant> delayed_until;
+  std::set<std::pair<EntryId, EntryId>> blocked;  // The second waits for the first to be built or to go.
+  std::set<std::pair<EntryId, EntryId>> rivals;   // The second wants the key of the first.
+  std::uint64_t next_look_up = 1;
+
+  std::map<LeaseId, Lease> leases;
+  std::map<WorkerId, Worker> workers;
+  LeaseId next_lease{1};
+  LeaseId fence{};        // Every lease that ended unreported has a lower id.
+  Instant writes_from;    // After a crash, when the last run's leases have all ended.
+  unsigned contests = 0;  // Grants for which both lanes had work.
+  bool stopping = false;
+  std::uint64_t builds = 0;
+
+  ViewState& view_of(EntryId id) { return *views[graph.view_of(id)]; }
+  [[nodiscard]] const ViewState& view_of(EntryId id) const { return *views[graph.view_of(id)]; }
+  [[nodiscard]] std::string key_of(EntryId id) const {
+    return view_of(id).view().key_of(graph[id].params.view());
+  }
+  // The view of that name that is not retired, if any.
+  [[nodiscard]] ViewState* find_view(std::string_view name) const {
+    for (const auto& view : views) {
+      if (view && !view->retired && view->view().name == name) return view.get();
+    }
+    return nullptr;
+  }
+  // For a reason that arises now.
+  [[nodiscard]] Touch touch(std::string cause, Lane lane, WaiterList waiting = {}) const {
+    return {Cause(std::move(cause), now.instant), lane, next_lease, std::move(waiting)};
+  }
+};
+
+}  // namespace stoker::core

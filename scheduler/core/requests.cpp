@@ -1,0 +1,93 @@
+#include "scheduler/core/requests.hpp"
+
+#include <fmt/core.h>
+
+#include "protocol/text.hpp"
+#include "scheduler/core/entries.hpp"
+#include "scheduler/core/events.hpp"
+#include "scheduler/core/explain.hpp"
+#include "scheduler/core/keys.hpp"
+#include "scheduler/core/saving.hpp"
+#include "scheduler/core/searches.hpp"
+
+namespace stoker::core {
+namespace {
+
+// None if the reply comes later.
+using Answer = std::optional<Reply>;
+
+Refusal unknown_view(const Model& model, const std::string& name) {
+  std::vector<std::string> names;
+  for (const auto& view : model.views) {
+    if (view && !view->retired) names.push_back(view->view().name);
+  }
+  return {ErrorCode::not_found, fmt::format("there is no view {}; use one of: {}", quote(name), join(names))};
+}
+
+Refusal unknown_key(const std::string& key) {
+  return {ErrorCode::not_found, fmt::format("no entry has the key {}", quote(key))};
+}
+
+std::optional<Refusal> refuse_work(const Model& model, Wait wait) {
+  if (!model.saving.error.empty()) return cannot_save(model);
+  if (wait && (model.waiters.count() >= model.settings.max_waiters ||
+               model.waiters.waits() >= model.settings.max_waits)) {
+    return Refusal{
+        ErrorCode::unavailable,
+        "too many requests are waiting, so this one was not taken; send it again without \"wait\""};
+  }
+  return std::nullopt;
+}
+
+WaiterList accept_event(Model& model, RequestId id, Wait wait) {
+  model.clock = after(model.clock);
+  model.journal.make_urgent();
+  return model.waiters.accept(id, {model.clock}, wait, model.now.instant);
+}
+
+Answer answer(Model& model, RequestId id, const Notify& notify) {
+  if (const auto refusal = refuse_work(model, notify.wait)) return *refusal;
+  apply_event(model, notify.tags, accept_event(model, id, notify.wait));
+  return std::nullopt;
+}
+
+Answer answer(Model& model, RequestId id, const Rebuild& rebuild) {
+  if (const auto refusal = refuse_work(model, rebuild.wait)) return *refusal;
+  std::set<ViewId> views;
+  for (const std::string& name : rebuild.views) {
+    const ViewState* view = model.find_view(name);
+    if (view == nullptr) return unknown_view(model, name);
+    views.insert(view->id);
+  }
+  std::vector<EntryId> entries;
+  for (const std::string& key : rebuild.keys) {
+    const std::vector<EntryId> owners = find_key(model, key);
+    if (owners.empty()) return unknown_key(key);
+    entries.insert(entries.end(), owners.begin(), owners.end());
+  }
+  const bool all = views.empty() && entries.empty();
+
+  Touch touch = model.touch("rebuild", Lane::bulk, accept_event(model, id, rebuild.wait));
+  for (const EntryId entry : entries) mark_stale(model, entry, touch);
+  for (const auto& view : model.views) {
+    if (view && !view->retired && (all || views.contains(view->id))) touch_view(model, *view, touch);
+  }
+  return std::nullopt;
+}
+
+Answer answer(Model& model, RequestId /*id*/, const AskStatus& /*ask*/) { return status_of(model); }
+
+Answer answer(Model& model, RequestId /*id*/, const AskWhy& ask) {
+  const std::vector<EntryId> owners = find_key(model, ask.key);
+  if (owners.empty()) return unknown_key(ask.key);
+  return explain(model, owners.front());
+}
+
+}  // namespace
+
+void handle_request(Model& model, RequestId id, const Request& request) {
+  Answer reply = std::visit([&](const auto& kind) { return answer(model, id, kind); }, request);
+  if (reply) model.output.replies.emplace_back(id, std::move(*reply));
+}
+
+}  // namespace stoker::core
