@@ -1,0 +1,6 @@
+add_subdirectory(core)
+
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+stoker_library(scheduler ${sources})
+target_link_libraries(stoker_scheduler PUBLIC stoker_core stoker_config PRIVATE PkgConfig::zmq PkgConfig::xxhash
+                                                                                SQLite::SQLite3)

@@ -1,0 +1,133 @@
+#include "scheduler/server.hpp"
+
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <csignal>
+
+#include "protocol/log.hpp"
+#include "scheduler/event_port.hpp"
+#include "scheduler/listener.hpp"
+#include "scheduler/state.hpp"
+#include "scheduler/worker_port.hpp"
+
+namespace stoker {
+namespace {
+
+constexpr Duration longest_sleep{1000};
+
+std::unique_ptr<core::Core> restore(State& state, const Config& config, bool once) {
+  const core::Settings settings{
+      .lease = config.scheduler.lease, .sweep = config.scheduler.sweep, .once = once};
+  auto core = std::make_unique<core::Core>(settings, read_clocks());
+  state.read([&](const core::Block& block) { core->restore(block); });
+  core->start(read_clocks(), config.recipes);
+  return core;
+}
+
+}  // namespace
+
+class Server::Loop {
+ public:
+  Loop(zmq::context_t& context, const Config& config, bool once)
+      : once_(once),
+        state_(config.scheduler.state),
+        core_(restore(state_, config, once)),
+        events_(listen(context, "events", config.scheduler.events, inproc_events)),
+        workers_(listen(context, "workers", config.scheduler.workers, inproc_workers)) {
+    log::info("listening for events on {}, with {} views and {} known entries", config.scheduler.events,
+              config.recipes.size(), core_->status().total.entries);
+  }
+
+  bool run(int signals) {
+    for (work(); !over(); work()) listen_once(signals);
+    core_->finish();
+    const bool saved = commit();
+    deliver();
+    const Counts total = core_->status().total;
+    log::info("stopped after {} builds, with {} entries: {} stale, {} failed", total.builds, total.entries,
+              total.stale, total.failed);
+    return saved && total.stale == 0;
+  }
+
+ private:
+  bool over() { return stopping_ ? core_->drained() : once_ && (core_->idle() || save_failed_); }
+
+  void listen_once(int signals) {
+    const Instant now = std::chrono::steady_clock::now();
+    const Instant wake = std::clamp(core_->next_wake(), now, now + longest_sleep);
+    std::array<zmq::pollitem_t, 3> items{{{workers_.socket().handle(), 0, ZMQ_POLLIN, 0},
+                                          {events_.socket().handle(), 0, ZMQ_POLLIN, 0},
+                                          {nullptr, signals, ZMQ_POLLIN, 0}}};
+    // Not cppzmq's poll, which throws when a stop and a continue interrupt it.
+    zmq_poll(items.data(), items.size(), std::chrono::ceil<Duration>(wake - now).count());
+    if (items[0].revents != 0) workers_.receive(*core_);
+    if (items[1].revents != 0) events_.receive(*core_);
+    if (items[2].revents != 0) take_signal(signals);
+  }
+
+  void take_signal(int signals) {
+    signalfd_siginfo signal{};
+    if (read(signals, &signal, sizeof signal) != sizeof signal || signal.ssi_signo == SIGHUP) return;
+    if (!stopping_) log::info("stopping once the running leases have finished");
+    stopping_ = true;
+    core_->stop();
+  }
+
+  void work() {
+    core_->advance(read_clocks());
+    // Jobs and replies that need no commit do not wait for one.
+    core_->dispatch(read_clocks());
+    deliver();
+    if (!commit()) return deliver();
+    core_->dispatch(read_clocks());
+    deliver();
+  }
+
+  // Returns whether a block was saved.
+  bool commit() {
+    const std::optional<core::Block> block = core_->unsaved();
+    if (!block) return false;
+    try {
+      state_.append(*block);
+      core_->saved();
+      save_failed_ = false;
+    } catch (const Error& error) {
+      core_->save_failed(error.what());
+      save_failed_ = true;
+    }
+    return !save_failed_;
+  }
+
+  void deliver() {
+    const core::Output output = core_->take_output();
+    bool recalled = false;
+    for (const auto& [worker, message] : output.messages) {
+      const Job* job = std::get_if<Job>(&message);
+      if (workers_.send(worker, message) || job == nullptr) continue;
+      core_->undelivered(worker, job->lease);
+      recalled = true;
+    }
+    for (const auto& [id, reply] : output.replies) events_.reply(id, reply);
+    if (!recalled) return;
+    core_->dispatch(read_clocks());
+    deliver();
+  }
+
+  bool once_;
+  bool stopping_ = false;
+  bool save_failed_ = false;
+  State state_;
+  std::unique_ptr<core::Core> core_;
+  EventPort events_;
+  WorkerPort workers_;
+};
+
+Server::Server(zmq::context_t& context, const Config& config, bool once)
+    : loop_(std::make_unique<Loop>(context, config, once)) {}
+Server::~Server() = default;
+bool Server::run(int signals) { return loop_->run(signals); }
+
+}  // namespace stoker

@@ -1,0 +1,35 @@
+// The scheduler as a service: the core, with its state and its sockets.
+#pragma once
+
+#include <memory>
+
+#include "config/config.hpp"
+
+namespace zmq {
+class context_t;
+}
+
+namespace stoker {
+
+// Where threads of the scheduler's own process reach it.
+inline constexpr const char* inproc_events = "inproc://events";
+inline constexpr const char* inproc_workers = "inproc://workers";
+
+class Server {
+ public:
+  // Reads the state and starts to listen. With `once`, nothing is tried twice. Throws Error.
+  Server(zmq::context_t& context, const Config& config, bool once);
+  ~Server();
+  Server(const Server&) = delete;
+  Server& operator=(const Server&) = delete;
+
+  // Serves until SIGTERM or SIGINT arrives on the signalfd `signals`, or with `once` until no job is left.
+  // Then lets the running leases finish, and saves. Returns whether everything is fresh.
+  bool run(int signals);
+
+ private:
+  class Loop;
+  std::unique_ptr<Loop> loop_;
+};
+
+}  // namespace stoker
