@@ -1,0 +1,72 @@
+#include "cli/command_line.hpp"
+
+#include <CLI/CLI.hpp>
+
+namespace stoker::cli {
+
+std::variant<Command, int> parse_command_line(int count, char** words, Arguments& arguments) {
+  CLI::App app("stoker keeps a web site's cache full and fresh.", "stoker");
+  app.set_version_flag("--version", "stoker " STOKER_VERSION);
+  app.require_subcommand(0, 1);
+  app.footer(
+      "Exit codes: 0 done; 1 the work failed; 2 bad usage or configuration; 3 the scheduler cannot be "
+      "reached.");
+  const auto add_config = [&](CLI::App& to) {
+    to.add_option("-c,--config", arguments.config, "The configuration (default: stoker.toml)")
+        ->type_name("FILE");
+  };
+  add_config(app);
+
+  Command chosen = nullptr;
+  const auto add = [&](const char* name, Command command, const char* description) {
+    CLI::App* added = app.add_subcommand(name, description);
+    add_config(*added);
+    added->callback([&chosen, command] { chosen = command; });
+    return added;
+  };
+  const auto add_wait = [&](CLI::App* to, const char* timeout) {
+    CLI::Option* wait = to->add_flag("--wait", arguments.wait, "Return once the stores hold the result");
+    to->add_option("--timeout", arguments.timeout, timeout)->type_name("DURATION")->needs(wait);
+  };
+  const auto add_key = [&](CLI::App* to) {
+    to->add_option("KEY", arguments.key, "An entry's key")->required();
+  };
+  const auto add_json = [&](CLI::App* to) {
+    to->add_flag("--json", arguments.json, "Print the reply as JSON");
+  };
+
+  CLI::App* command = add("run", run, "Run the scheduler and its workers");
+  command->add_option("--workers", arguments.workers, "Worker threads (default: 4)")
+      ->check(CLI::Range(0, 256));
+  command->add_flag("--once", arguments.once, "Try each entry that needs a build once, and exit");
+
+  command = add("notify", notify, "Say that content has changed");
+  command->add_option("TAG", arguments.tags, "A tag, such as post/5; or - to read them, one a line")
+      ->required();
+  add_wait(command, "How long to wait (default: 30s)");
+
+  command = add("rebuild", rebuild, "Rebuild views, keys, or everything");
+  command->add_option("VIEW", arguments.views, "A view to list and rebuild");
+  command->add_option("--key", arguments.keys, "A key to rebuild; may be repeated")->allow_extra_args(false);
+  command->add_flag("--force", arguments.force, "Let held removals through");
+  add_wait(command, "How long to wait (default: until it is done)");
+
+  add_json(add("status", status, "Show what is fresh, stale and failing"));
+  command = add("why", why, "Say when and why an entry was built");
+  add_key(command);
+  add_json(command);
+  add_key(add("render", render, "Print the bytes that the recipe gives now"));
+  add_key(add("get", get, "Print the bytes that the store holds"));
+  add("check", check, "Try the configuration, its queries and its templates; write nothing");
+
+  try {
+    app.parse(count, words);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? exit_done : exit_usage;
+  }
+  if (chosen != nullptr) return chosen;
+  std::cerr << app.help();
+  return exit_usage;
+}
+
+}  // namespace stoker::cli

@@ -1,0 +1,40 @@
+// stoker notify: sends an event.
+#include <fmt/core.h>
+
+#include <iostream>
+#include <nlohmann/json.hpp>
+
+#include "cli/scheduler_client.hpp"
+#include "protocol/limits.hpp"
+
+namespace stoker::cli {
+namespace {
+
+void read_lines(std::vector<std::string>& tags) {
+  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  for (std::string line; std::getline(std::cin, line);) {
+    if (line.starts_with(byte_order_mark)) line.erase(0, byte_order_mark.size());
+    if (line.ends_with('\r')) line.pop_back();
+    if (!line.empty()) tags.push_back(line);
+    if (tags.size() > limits::request_tags) {
+      throw ConfigError(
+          fmt::format("too_large: an event takes at most {} tags; send them in parts, as with "
+                      "`split -l {} --filter='stoker notify -'`",
+                      limits::request_tags, limits::request_tags));
+    }
+  }
+}
+
+}  // namespace
+
+int notify(const Arguments& arguments) {
+  std::vector<std::string> tags;
+  for (const std::string& tag : arguments.tags) tag == "-" ? read_lines(tags) : tags.push_back(tag);
+  Json request{{"op", "notify"}, {"tags", tags}};
+  add_wait(request, arguments, limits::default_wait);
+  const Json reply = SchedulerClient(arguments).ask(request);
+  fmt::print("clock {}\n", reply.at("clock").get<std::uint64_t>());
+  return exit_done;
+}
+
+}  // namespace stoker::cli

@@ -1,0 +1,12 @@
+// What the long-running commands share: their log and their signals.
+#pragma once
+
+namespace stoker::cli {
+
+void start_log();
+
+// Holds SIGTERM, SIGINT and SIGHUP back, and returns a signalfd that gives them. Call it before any thread
+// starts, since threads inherit the mask.
+int catch_signals();
+
+}  // namespace stoker::cli

@@ -1,0 +1,38 @@
+// stoker status: shows what is fresh, stale and failing.
+#include <fmt/core.h>
+
+#include <nlohmann/json.hpp>
+
+#include "cli/scheduler_client.hpp"
+#include "protocol/text.hpp"
+
+namespace stoker::cli {
+
+int status(const Arguments& arguments) {
+  const Json reply = SchedulerClient(arguments).ask({{"op", "status"}});
+  if (arguments.json) {
+    fmt::print("{}\n", reply.dump());
+    return exit_done;
+  }
+  std::size_t width = std::string_view("total").size();
+  for (const auto& view : reply.at("views").items()) width = std::max(width, view.key().size());
+  const auto print_row = [&](std::string_view name, const auto& cell) {
+    fmt::print("{:<{}} {:>10} {:>10} {:>10} {:>10}\n", name, width, cell("entries"), cell("stale"),
+               cell("failed"), cell("builds"));
+  };
+  const auto print_counts = [&](std::string_view name, const Json& counts) {
+    print_row(name, [&](const char* column) { return counts.at(column).dump(); });
+  };
+  fmt::print("clock {}, {} workers\n", reply.at("clock").dump(), reply.at("workers").dump());
+  print_row("view", [](const char* column) { return column; });
+  for (const auto& view : reply.at("views").items()) print_counts(one_line(view.key()), view.value());
+  print_counts("total", reply);
+  for (const Json& failure : reply.at("failures")) {
+    const Json& key = failure.at("key");
+    fmt::print("failed: {}{}\n", key.is_null() ? "" : quote(key.get<std::string>()) + ": ",
+               one_line(failure.at("error").get<std::string>()));
+  }
+  return exit_done;
+}
+
+}  // namespace stoker::cli
