@@ -6,6 +6,7 @@
 
 #include "cli/scheduler_client.hpp"
 #include "protocol/limits.hpp"
+#include "protocol/wire.hpp"
 
 namespace stoker::cli {
 namespace {
@@ -30,6 +31,10 @@ void read_lines(std::vector<std::string>& tags) {
 int notify(const Arguments& arguments) {
   std::vector<std::string> tags;
   for (const std::string& tag : arguments.tags) tag == "-" ? read_lines(tags) : tags.push_back(tag);
+  for (const std::string& tag : tags) {
+    const auto parsed = parse_tag(tag);
+    if (const auto* refusal = std::get_if<Refusal>(&parsed)) throw ConfigError(refusal->message);
+  }
   Json request{{"op", "notify"}, {"tags", tags}};
   add_wait(request, arguments, limits::default_wait);
   const Json reply = SchedulerClient(arguments).ask(request);

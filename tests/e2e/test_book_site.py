@@ -66,7 +66,7 @@ def test_php_sends_an_event_and_reads_the_new_chapter(small_site, cache):
 
     assert "['title'] = Ёлка <script> & {{x}} 🔥\n" in output
     assert written == ["/", "/feed.xml", "f12c2", "f12conarr", "f12toc"]
-    assert ">Ёлка &lt;script&gt; &amp; {{x}} 🔥</a>" in cache.text("f12toc")
+    assert ">Ёлка &lt;script&gt; &amp; &#123;&#123;x}} 🔥</a>" in cache.text("f12toc")
 
 
 def test_php_is_told_when_the_scheduler_is_down(site):

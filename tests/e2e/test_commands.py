@@ -34,7 +34,7 @@ def test_a_bad_configuration_exits_with_2_and_gives_the_place(site):
     assert "absent.toml" in site.stoker("check", "-c", "absent.toml", expect=2).stderr
     blog.install(site, blog.POST.replace("depends", "depend"))
     for command in ("check", "run"):
-        assert re.search(r'stoker\.toml:4: .*"depend".*"depends"', site.stoker(command, expect=2).stderr)
+        assert re.search(r'stoker\.toml:4: .*\.depend: .*"depends"', site.stoker(command, expect=2).stderr)
 
 
 @pytest.mark.parametrize("command", ["notify post/1", "rebuild", "status", "why post:1"])
@@ -153,7 +153,7 @@ def test_check_passes_a_good_site_and_writes_nothing(site, cache):
 
 def test_check_names_a_broken_query(site):
     blog.install(site, blog.POST.replace("FROM posts", "FROM absent"))
-    result = site.stoker("check", expect=1)
+    result = site.stoker("check", expect=2)
     assert re.search(r"post.*absent", result.stdout + result.stderr)
 
 
