@@ -12,11 +12,16 @@ inline constexpr std::size_t frame_bytes = std::size_t{16} << 20;
 inline constexpr std::size_t request_tags = 50'000;
 inline constexpr std::size_t tag_bytes = 1024;
 inline constexpr std::size_t tag_segments = 32;
+// For the values of an entry's key columns, where a request names them.
+inline constexpr std::size_t params_bytes = 8192;
 inline constexpr int json_depth = 16;
 // A client that leaves more replies than this unread loses the rest.
 inline constexpr std::size_t unread_replies = 200'000;
 inline constexpr std::chrono::milliseconds default_wait = std::chrono::seconds{30};
 inline constexpr std::chrono::milliseconds longest_wait = std::chrono::days{30};
+
+// The most that a reply lists, for `entries` and for a dry run.
+inline constexpr std::size_t listed_entries = 20'000;
 
 // A tag that touches more entries of a view than this, or an event with more tags, goes to `bulk`.
 inline constexpr std::size_t edit_entries = 100;

@@ -33,6 +33,10 @@ Json members(const Status& status) {
   Json json = members(status.total);
   json["clock"] = number(status.clock);
   json["workers"] = status.workers;
+  json["refills"] = status.refills;
+  json["mismatches"] = status.mismatches;
+  json["idle_tags"] = status.idle_tags;
+  json["warnings"] = status.warnings;
   Json& views = json["views"] = Json::object();
   for (const auto& [name, counts] : status.views) views[name] = members(counts);
   Json& failures = json["failures"] = Json::array();
@@ -49,6 +53,26 @@ Json members(const Why& why) {
           {"cause", why.cause},
           {"built_at", why.built_at ? Json(format_rfc3339(*why.built_at)) : Json()},
           {"error", or_null(why.error)}};
+}
+
+Json members(const Entries& part) {
+  Json entries = Json::array();
+  for (const Entries::Known& entry : part.entries)
+    entries.push_back({{"params", params_to_text(entry.params)}, {"fresh", entry.fresh}});
+  return {{"entries", std::move(entries)}, {"next", part.next ? Json(*part.next) : Json()}};
+}
+
+Json members(const DryRun& run) {
+  static constexpr std::array rules{"recorded", "entry", "look_up", "whole_view"};
+  Json touched = Json::array();
+  for (const DryRun::Touched& each : run.touched) {
+    touched.push_back({{"tag", each.tag},
+                       {"view", each.view},
+                       {"rule", rules.at(static_cast<std::size_t>(each.rule))},
+                       {"key", or_null(each.key)},
+                       {"columns", each.binding}});
+  }
+  return {{"touched", std::move(touched)}, {"cut", run.cut}};
 }
 
 }  // namespace

@@ -82,13 +82,25 @@ Wait wait(const Json& request) {
 
 Request notify(const Json& request) {
   if (field(request, "tags") == nullptr) bad("\"notify\" needs \"tags\", a list of strings");
-  Notify event{.tags = texts(request, "tags"), .wait = wait(request)};
+  Notify event{.tags = texts(request, "tags"), .wait = wait(request), .dry_run = flag(request, "dry_run")};
   for (std::string& tag : event.tags) {
     auto parsed = parse_tag(tag);
     if (const auto* refusal = std::get_if<Refusal>(&parsed)) throw Refused(refusal->code, refusal->message);
     tag = std::get<std::string>(std::move(parsed));
   }
   return event;
+}
+
+Request entries(const Json& request) {
+  const Json* from = field(request, "from");
+  if (from != nullptr && !from->is_number_unsigned()) bad(R"("from" must be the "next" of an earlier reply)");
+  return AskEntries{text(request, "view"), from == nullptr ? 0 : from->get<std::uint64_t>()};
+}
+
+Request repair(const Json& request) {
+  Repair repair{text(request, "view"), texts(request, "entries"), wait(request)};
+  for (Params& params : repair.entries) params = params_from_text(params);
+  return repair;
 }
 
 Request read(const Json& request) {
@@ -100,7 +112,9 @@ Request read(const Json& request) {
     return Rebuild{texts(request, "views"), texts(request, "keys"), flag(request, "force"), wait(request)};
   if (op == "status") return AskStatus{};
   if (op == "why") return AskWhy{text(request, "key")};
-  bad(fmt::format("there is no op {}; use one of: notify, rebuild, status, why", quote(op)));
+  if (op == "entries") return entries(request);
+  if (op == "repair") return repair(request);
+  bad(fmt::format("there is no op {}; use one of: notify, rebuild, status, why, entries, repair", quote(op)));
 }
 
 }  // namespace

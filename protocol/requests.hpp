@@ -9,6 +9,8 @@
 #include <vector>
 
 #include "protocol/ids.hpp"
+#include "protocol/tag.hpp"
+#include "protocol/tag_pattern.hpp"
 #include "protocol/time.hpp"
 
 namespace stoker {
@@ -19,6 +21,7 @@ using Wait = std::optional<Duration>;
 struct Notify {
   std::vector<std::string> tags;  // Normalised and within the limits.
   Wait wait;
+  bool dry_run = false;
 };
 
 struct Rebuild {
@@ -34,7 +37,20 @@ struct AskWhy {
   std::string key;
 };
 
-using Request = std::variant<Notify, Rebuild, AskStatus, AskWhy>;
+// One part of the list of a view's entries.
+struct AskEntries {
+  std::string view;
+  std::uint64_t from = 0;
+};
+
+// Builds entries that the scheduler may not know, which removes those that do not exist.
+struct Repair {
+  std::string view;
+  std::vector<Params> entries;
+  Wait wait;
+};
+
+using Request = std::variant<Notify, Rebuild, AskStatus, AskWhy, AskEntries, Repair>;
 
 enum class ErrorCode : std::uint8_t { bad_request, too_large, not_found, timeout, build_failed, unavailable };
 
@@ -66,6 +82,10 @@ struct Status {
   Counts total;
   std::map<std::string, Counts> views;
   std::vector<Problem> failures;  // The first few.
+  std::vector<std::string> warnings;
+  std::uint64_t refills = 0;
+  std::uint64_t mismatches = 0;  // Found by the audit.
+  std::uint64_t idle_tags = 0;   // Tags that touched nothing.
 };
 
 struct Why {
@@ -77,6 +97,29 @@ struct Why {
   std::string error;
 };
 
-using Reply = std::variant<Refusal, Done, Status, Why>;
+struct Entries {
+  struct Known {
+    Params params;
+    bool fresh = false;
+  };
+  std::vector<Known> entries;
+  std::optional<std::uint64_t> next;  // The `from` of the next part.
+};
+
+// What an event would touch.
+struct DryRun {
+  enum class Rule : std::uint8_t { recorded, entry, look_up, whole_view };
+  struct Touched {
+    std::string tag;
+    std::string view;
+    Rule rule{};
+    std::string key;  // For `recorded` and `entry`.
+    Binding binding;  // For `look_up`.
+  };
+  std::vector<Touched> touched;
+  bool cut = false;  // There is more than the limit.
+};
+
+using Reply = std::variant<Refusal, Done, Status, Why, Entries, DryRun>;
 
 }  // namespace stoker

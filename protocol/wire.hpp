@@ -19,6 +19,10 @@ ParsedRequest parse_request(std::string_view json);
 // A tag as an event may carry it, normalised, or the reason why it may not.
 std::variant<Refusal, std::string> parse_tag(std::string_view text);
 
+// Params may hold any bytes and JSON may not, so on the wire those over 0x7E are written %XX too.
+std::string params_to_text(std::string_view params);
+Params params_from_text(std::string_view text);
+
 std::string format_reply(const Reply& reply, std::string_view id = {});
 
 }  // namespace stoker

@@ -29,6 +29,8 @@ enum class JobKind : std::uint8_t {
   list,     // Report every entry of the view in `found`, in parts.
   look_up,  // Report in `found` the entries that the source returns for each of `look_ups`.
   sweep,    // Report in `missing` those of `items` that the store has lost.
+  watch,    // Report the `generation` and `evictions` of the view's store.
+  audit,    // Report in `missing` those of `items` whose stored value is not what the source gives.
 };
 
 struct Item {
@@ -118,9 +120,12 @@ struct Report {
   // list: one group. look_up: a group for each look-up, in order. build: one group, of the entries that
   // the database matched loosely, which were not asked for.
   std::vector<std::vector<Params>> found;
-  // sweep: positions in `items`.
+  // sweep and audit: positions in `items`.
   std::vector<std::uint32_t> missing;
-  STOKER_FIELDS(lease, view, part, more, error, results, found, missing)
+  // watch: a text that changes whenever the store loses its values wholesale, and how many it has evicted.
+  std::string generation;
+  std::uint64_t evictions = 0;
+  STOKER_FIELDS(lease, view, part, more, error, results, found, missing, generation, evictions)
 };
 
 using ToScheduler = std::variant<Ready, Renew, Report, RecipeRequest, Goodbye>;
