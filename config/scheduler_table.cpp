@@ -50,6 +50,11 @@ SchedulerConfig read_scheduler(Table table) {
   table.read_path("state", scheduler.state);
   table.read("lease", scheduler.lease, shortest_lease);
   table.read("sweep", scheduler.sweep);
+  if (!table.is("audit", Setting::Type::boolean)) {
+    table.read("audit", scheduler.audit);
+  } else if (bool wanted = true; table.read("audit", wanted) && !wanted) {
+    scheduler.audit = {};
+  }
   table.read("insecure", scheduler.insecure);
   table.finish();
 

@@ -19,8 +19,10 @@ namespace {
 constexpr Duration longest_sleep{1000};
 
 std::unique_ptr<core::Core> restore(State& state, const Config& config, bool once) {
-  const core::Settings settings{
-      .lease = config.scheduler.lease, .sweep = config.scheduler.sweep, .once = once};
+  const core::Settings settings{.lease = config.scheduler.lease,
+                                .sweep = config.scheduler.sweep,
+                                .audit = config.scheduler.audit,
+                                .once = once};
   auto core = std::make_unique<core::Core>(settings, read_clocks());
   state.read([&](const core::Block& block) { core->restore(block); });
   core->start(read_clocks(), config.recipes);

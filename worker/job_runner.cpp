@@ -69,6 +69,10 @@ class JobRunner {
         return look_up();
       case JobKind::sweep:
         return sweep();
+      case JobKind::watch:
+        return watch();
+      case JobKind::audit:
+        return audit();
     }
     throw Error("this worker does not know the kind of the job; run one release of stoker everywhere");
   }
@@ -148,12 +152,34 @@ class JobRunner {
     for (const std::vector<Params>& group : report_.found) claim(encoded_size(group));
   }
 
-  void sweep() {
+  [[nodiscard]] std::vector<std::string> keys() const {
     std::vector<std::string> keys;
     keys.reserve(job_.items.size());
     for (const Item& item : job_.items) keys.push_back(view_.key_of(item.params));
-    report_.missing = store_.missing(view_, keys);
+    return keys;
+  }
+
+  void sweep() {
+    report_.missing = store_.missing(view_, keys());
     claim(length_bytes * report_.missing.size());
+  }
+
+  void watch() {
+    StoreState state = store_.watch();
+    report_.generation = std::move(state.generation);
+    report_.evictions = state.evictions;
+  }
+
+  // A value that the store has lost is the sweep's to find.
+  void audit() {
+    const Readings readings = source_.read(job_.items, until_);
+    const auto values = store_.read(view_, keys());
+    for (std::uint32_t i = 0; i < values.size(); ++i) {
+      const Reading& reading = readings.entries.at(i);
+      if (reading.failure || !values[i]) continue;
+      if (reading.exists ? values[i] != reading.value : values[i] != view_.empty)
+        report_.missing.push_back(i);
+    }
   }
 
   // Takes room in the report. That comes before any write, since each write must be reported.

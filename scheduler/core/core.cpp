@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "protocol/limits.hpp"
+#include "scheduler/core/audits.hpp"
 #include "scheduler/core/dispatch.hpp"
 #include "scheduler/core/entries.hpp"
 #include "scheduler/core/explain.hpp"
@@ -12,6 +13,7 @@
 #include "scheduler/core/restoring.hpp"
 #include "scheduler/core/saving.hpp"
 #include "scheduler/core/sweeps.hpp"
+#include "scheduler/core/watches.hpp"
 
 namespace stoker::core {
 
@@ -50,6 +52,7 @@ void Core::advance(Now now) {
   model_->now = now;
   expire_leases(*model_);
   release_delayed(*model_);
+  judge_suspects(*model_);
   forget_retired_views(*model_);
   model_->waiters.expire(now.instant);
 }
@@ -69,6 +72,7 @@ Instant Core::next_wake() const {
   const Model& model = *model_;
   Instant wake = std::min(save_due(model), model.waiters.next_deadline());
   if (!model.delays.empty()) wake = std::min(wake, model.delays.begin()->first);
+  if (!model.verdicts.empty()) wake = std::min(wake, model.verdicts.front().first);
   for (const auto& [id, lease] : model.leases) wake = std::min(wake, lease.deadline + limits::lease_margin);
   // A job whose time has come is waiting for a worker, and a worker's message wakes the loop.
   const auto unless_past = [&](Instant time) {
@@ -80,6 +84,8 @@ Instant Core::next_wake() const {
     for (const Backoff* backoff : {&view->outage, &view->listing_backoff, &view->look_up_backoff})
       unless_past(backoff->retry_at);
     unless_past(sweep_due(*view));
+    unless_past(watch_due(model, *view));
+    unless_past(audit_due(model, *view));
   }
   return wake;
 }

@@ -24,13 +24,15 @@ struct Now {
 struct Settings {
   Duration lease{5000};
   Duration sweep{60'000};
-  bool once = false;  // Nothing is tried twice.
+  Duration audit{3'600'000};  // The least time for one pass over a view; 0 for none.
+  bool once = false;          // Nothing is tried twice.
 
   // The bounds that docs/guarantees.md states. Tests lower them.
   std::size_t max_waiters = 10'000;
   std::size_t max_waits = 20'000'000;  // Pairs of a waiter and an entry.
   std::size_t max_changes = 1'000'000;
   std::size_t max_look_ups = 100'000;  // For each view.
+  std::size_t max_suspects = 100'000;
   std::size_t max_workers = 4096;
   std::size_t compact_after_bytes = std::size_t{4} << 20;
   std::size_t compact_slice = 2000;  // Entries in each commit.

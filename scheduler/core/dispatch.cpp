@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <limits>
 
+#include "scheduler/core/audits.hpp"
 #include "scheduler/core/builds.hpp"
 #include "scheduler/core/saving.hpp"
 #include "scheduler/core/searches.hpp"
 #include "scheduler/core/sweeps.hpp"
+#include "scheduler/core/watches.hpp"
 
 namespace stoker::core {
 namespace {
@@ -17,6 +19,7 @@ constexpr unsigned bulk_share = 5;
 constexpr Duration ready_for = 3 * heartbeat;
 // A search goes before the builds of its lane, since it may find more urgent ones.
 constexpr Rank search_rank = std::numeric_limits<Rank>::max();
+constexpr Rank audit_rank = std::numeric_limits<Rank>::min();
 
 struct Choice {
   ViewState* view = nullptr;
@@ -50,6 +53,15 @@ void consider_entries(Model& model, ViewState& view, Lane lane, Choice& best) {
   consider(best, {&view, kind, lane, front->rank, entry.cause.since()});
 }
 
+void consider_chores(const Model& model, ViewState& view, Choice& best) {
+  const auto when_due = [&](Instant due, JobKind kind, Rank rank) {
+    if (due <= model.now.instant) consider(best, {&view, kind, Lane::bulk, rank, due});
+  };
+  when_due(watch_due(model, view), JobKind::watch, search_rank);
+  when_due(sweep_due(view), JobKind::sweep, view.view().priority);
+  when_due(audit_due(model, view), JobKind::audit, audit_rank);
+}
+
 Choice best_in(Model& model, Lane lane, bool may_write) {
   const Instant now = model.now.instant;
   Choice best;
@@ -63,8 +75,7 @@ Choice best_in(Model& model, Lane lane, bool may_write) {
         look_up != nullptr && view.look_up_backoff.retry_at <= now)
       consider(best, {&view, JobKind::look_up, lane, search_rank, look_up->touch.cause.since()});
     if (may_write) consider_entries(model, view, lane, best);
-    if (lane == Lane::bulk && sweep_due(view) <= now)
-      consider(best, {&view, JobKind::sweep, lane, view.view().priority, view.sweep.due});
+    if (lane == Lane::bulk) consider_chores(model, view, best);
   }
   return best;
 }
@@ -101,7 +112,10 @@ std::pair<const WorkerId, Worker>* idle_worker(Model& model) {
 // Returns false if the choice came to no job after all.
 bool fill(Model& model, ViewState& view, Lease& lease, Job& job) {
   if (lease.kind == JobKind::sweep) return start_sweep(model, view, lease, job);
-  if (lease.kind == JobKind::list) {
+  if (lease.kind == JobKind::audit) return start_audit(model, view, lease, job);
+  if (lease.kind == JobKind::watch) {
+    start_watch(model, view);
+  } else if (lease.kind == JobKind::list) {
     start_listing(view, lease);
   } else if (lease.kind == JobKind::look_up) {
     start_look_ups(view, lease, job);

@@ -1,5 +1,6 @@
 #include "scheduler/core/entries.hpp"
 
+#include "scheduler/core/audits.hpp"
 #include "scheduler/core/keys.hpp"
 #include "scheduler/core/saving.hpp"
 
@@ -154,6 +155,8 @@ void settle(Model& model, EntryId id) {
 
 void drop(Model& model, EntryId id) {
   ViewState& view = model.view_of(id);
+  forget_suspect(model, id);
+  view.dropped_before = model.next_lease;
   clear_failure(model, id);
   cancel_delay(model, id);
   unblock_followers(model, id);

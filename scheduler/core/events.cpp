@@ -70,18 +70,50 @@ void apply_event(Model& model, const std::vector<std::string>& tags, const Waite
     if (!model.leases.empty()) model.changes.record(tag, model.clock);
 
     Touch touch = model.touch(tag, lane, waiters);
-    touch_recorded(model, recorded_entries(model, tag, searched), touch);
+    const std::vector<EntryId> recorded = recorded_entries(model, tag, searched);
+    touch_recorded(model, recorded, touch);
+    bool idle = recorded.empty();
     for (const auto& view : model.views) {
       if (!view || view->retired) continue;
       for (const TagPattern& pattern : view->view().depends) {
         const Reach target = reach(view->view(), pattern, tag);
+        idle = idle && target.kind == Reach::nothing;
         if (target.kind == Reach::entry) touch_entry(model, *view, target.params, touch);
         if (target.kind == Reach::look_up) want_look_up(model, *view, target.binding, touch);
         if (target.kind == Reach::whole_view && whole_views.insert(view->id).second)
           touch_view(model, *view, touch);
       }
     }
+    // An earlier tag of this event may have taken the entries that the two share.
+    if (TagIndex::Searched anew; idle && recorded_entries(model, tag, anew).empty()) ++model.idle_tags;
   }
+}
+
+DryRun rehearse_event(const Model& model, const std::vector<std::string>& tags) {
+  using Rule = DryRun::Rule;
+  DryRun run;
+  const auto add = [&](DryRun::Touched touched) {
+    run.cut = run.touched.size() == limits::listed_entries;
+    if (!run.cut) run.touched.push_back(std::move(touched));
+  };
+  for (auto tag = tags.begin(); tag != tags.end() && !run.cut; ++tag) {
+    TagIndex::Searched searched;
+    for (const EntryId id : recorded_entries(model, *tag, searched)) {
+      const ViewState& view = model.view_of(id);
+      if (!view.retired && !run.cut) add({*tag, view.view().name, Rule::recorded, model.key_of(id)});
+    }
+    for (const auto& state : model.views) {
+      if (!state || state->retired) continue;
+      const View& view = state->view();
+      for (const TagPattern& pattern : view.depends) {
+        const Reach target = reach(view, pattern, *tag);
+        if (target.kind == Reach::entry) add({*tag, view.name, Rule::entry, view.key_of(target.params)});
+        if (target.kind == Reach::look_up) add({*tag, view.name, Rule::look_up, "", target.binding});
+        if (target.kind == Reach::whole_view) add({*tag, view.name, Rule::whole_view});
+      }
+    }
+  }
+  return run;
 }
 
 }  // namespace stoker::core

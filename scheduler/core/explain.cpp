@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "protocol/limits.hpp"
 #include "scheduler/core/saving.hpp"
+#include "scheduler/core/sweeps.hpp"
 
 namespace stoker::core {
 namespace {
@@ -29,6 +31,7 @@ Status status_of(const Model& model) {
       ++counts.failed;
       status.failures.push_back({view->view().name, "", backoff->error});
     }
+    if (!view->retired && store_is_too_small(*view)) status.warnings.push_back(too_small_warning(*view));
     status.total.stale += counts.stale;
     status.total.failed += counts.failed;
     if (view->retired) continue;
@@ -36,6 +39,14 @@ Status status_of(const Model& model) {
     status.views[view->view().name] = counts;
   }
   status.total.builds = model.builds;
+  status.refills = model.refills;
+  status.mismatches = model.mismatches;
+  status.idle_tags = model.idle_tags;
+  for (const auto& [store, watch] : model.watches) {
+    if (watch.error.empty()) continue;
+    ++status.total.failed;
+    status.failures.push_back({.error = watch.error});
+  }
 
   std::vector<EntryId> failing;
   for (auto each = model.failures.begin(); each != model.failures.end() && failing.size() < failures_shown;
@@ -45,6 +56,18 @@ Status status_of(const Model& model) {
   for (const EntryId id : failing)
     status.failures.push_back({model.view_of(id).view().name, model.key_of(id), model.failures.at(id).error});
   return status;
+}
+
+Entries entries_of(const Model& model, const ViewState& view, std::size_t from) {
+  Entries part;
+  while (const auto id = model.graph.next(view.id, from)) {
+    const Entry& entry = model.graph[*id];
+    part.entries.push_back({Params(entry.params.view()), !entry.stale && view.searches() == 0});
+    if (part.entries.size() < limits::listed_entries) continue;
+    part.next = from;
+    break;
+  }
+  return part;
 }
 
 Why explain(const Model& model, EntryId id) {

@@ -5,9 +5,11 @@
 #include "protocol/limits.hpp"
 #include "protocol/log.hpp"
 #include "protocol/text.hpp"
+#include "scheduler/core/audits.hpp"
 #include "scheduler/core/builds.hpp"
 #include "scheduler/core/searches.hpp"
 #include "scheduler/core/sweeps.hpp"
+#include "scheduler/core/watches.hpp"
 
 namespace stoker::core {
 namespace {
@@ -29,7 +31,9 @@ void abandon(Model& model, Lease& lease, bool sent, const std::string& error) {
     search_failed(model, lease, error);
   } else if (lease.kind == JobKind::sweep) {
     sweep_failed(model, lease, error);
-  } else {
+  } else if (lease.kind == JobKind::watch) {
+    watch_failed(model, lease, error);
+  } else if (lease.holds_entries()) {
     batch_lost(model, lease, sent);
   }
   end(model, lease.id);
@@ -38,9 +42,9 @@ void abandon(Model& model, Lease& lease, bool sent, const std::string& error) {
 // A report that does not fit its job says nothing that can be trusted.
 bool fits(const Model& model, const Lease& lease, const Report& report) {
   if (!report.error.empty()) return true;
-  if (lease.kind == JobKind::list) return true;
+  if (lease.kind == JobKind::list || lease.kind == JobKind::watch) return true;
   if (lease.kind == JobKind::look_up) return report.found.size() == lease.look_ups.size();
-  if (lease.kind == JobKind::sweep) {
+  if (lease.kind == JobKind::sweep || lease.kind == JobKind::audit) {
     return std::all_of(report.missing.begin(), report.missing.end(),
                        [&](std::uint32_t position) { return position < lease.entries.size(); });
   }
@@ -77,12 +81,14 @@ void hear(Model& model, Worker& /*worker*/, const WorkerId& /*name*/, Report& re
     return;
   }
 
-  if (lease.kind == JobKind::sweep || searches(lease)) {
+  if (!lease.holds_entries()) {
     if (!report.error.empty()) return abandon(model, lease, true, report.error);
     if (lease.kind == JobKind::list && report.part < lease.parts) return;
     if (lease.kind == JobKind::list && report.part > lease.parts) return abandon(model, lease, true, "");
     ++lease.parts;
     if (lease.kind == JobKind::sweep) sweep_reported(model, lease, report);
+    if (lease.kind == JobKind::watch) watch_reported(model, lease, report);
+    if (lease.kind == JobKind::audit) audit_reported(model, lease, report);
     if (lease.kind == JobKind::look_up) look_ups_reported(model, lease, report);
     if (lease.kind == JobKind::list) listing_reported(model, lease, report);
     if (lease.kind == JobKind::list && report.more) {

@@ -24,6 +24,7 @@ struct Touch {
   // A build under this lease or a later one reads its data after the reason arose, and so answers it.
   LeaseId from{};
   WaiterList waiters;
+  bool auditing = false;  // For a listing: what it finds amiss is only suspected.
 };
 
 struct LookUp {
@@ -44,6 +45,32 @@ struct Sweep {
   bool running = false;
   bool urgent = false;  // Values may be missing, so it counts as unfinished work.
   Backoff backoff;
+  std::size_t lost = 0;  // In this pass.
+  // Passes in a row that found values evicted, and the store's count at the end of the last.
+  unsigned evicted_passes = 0;
+  std::uint64_t evictions = 0;
+};
+
+using EntryName = std::pair<ViewId, Params>;
+
+struct Audit {
+  Instant due;
+  std::size_t position = 0;
+};
+
+// An entry that the audit found amiss. Its event may still be on the way.
+struct Suspect {
+  std::shared_ptr<const RecipeVersion> version;
+  LeaseId seen_by{};
+};
+
+// What is known of one store as a whole.
+struct Watch {
+  Instant due;
+  bool running = false;
+  std::optional<std::string> generation;
+  std::uint64_t evictions = 0;
+  std::string error;
 };
 
 struct ViewState {
@@ -71,6 +98,8 @@ struct ViewState {
   Backoff listing_backoff;
 
   Sweep sweep;
+  Audit audit;
+  LeaseId dropped_before{};  // A listing under an earlier lease may name an entry that has gone since.
 
   [[nodiscard]] const Recipe& recipe() const { return version->recipe; }
   [[nodiscard]] const View& view() const { return version->recipe.view; }
@@ -102,6 +131,7 @@ struct Lease {
   std::size_t sweep_from = 0;
 
   [[nodiscard]] bool writes() const { return kind == JobKind::build || kind == JobKind::remove; }
+  [[nodiscard]] bool holds_entries() const { return writes() || kind == JobKind::probe; }
 };
 
 struct Worker {
@@ -156,6 +186,9 @@ struct Model {
   std::set<std::pair<EntryId, EntryId>> blocked;  // The second waits for the first to be built or to go.
   std::set<std::pair<EntryId, EntryId>> rivals;   // The second wants the key of the first.
   std::uint64_t next_look_up = 1;
+  std::map<std::string, Watch> watches;  // By the store's name.
+  std::map<EntryName, Suspect> suspects;
+  std::deque<std::pair<Instant, EntryName>> verdicts;  // When each suspect is judged.
 
   std::map<LeaseId, Lease> leases;
   std::map<WorkerId, Worker> workers;
@@ -165,6 +198,9 @@ struct Model {
   unsigned contests = 0;  // Grants for which both lanes had work.
   bool stopping = false;
   std::uint64_t builds = 0;
+  std::uint64_t refills = 0;
+  std::uint64_t mismatches = 0;
+  std::uint64_t idle_tags = 0;
 
   ViewState& view_of(EntryId id) { return *views[graph.view_of(id)]; }
   [[nodiscard]] const ViewState& view_of(EntryId id) const { return *views[graph.view_of(id)]; }

@@ -7,6 +7,7 @@
 #include "scheduler/core/entries.hpp"
 #include "scheduler/core/saving.hpp"
 #include "scheduler/core/searches.hpp"
+#include "scheduler/core/watches.hpp"
 
 namespace stoker::core {
 namespace {
@@ -72,6 +73,7 @@ void adopt_recipes(Model& model, const std::vector<Recipe>& recipes) {
       change(model, *view, recipe);
     }
   }
+  adopt_stores(model);
 }
 
 void forget_retired_views(Model& model) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "protocol/limits.hpp"
 #include "protocol/text.hpp"
 #include "scheduler/core/entries.hpp"
 #include "scheduler/core/events.hpp"
@@ -46,6 +47,7 @@ WaiterList accept_event(Model& model, RequestId id, Wait wait) {
 }
 
 Answer answer(Model& model, RequestId id, const Notify& notify) {
+  if (notify.dry_run) return rehearse_event(model, notify.tags);
   if (const auto refusal = refuse_work(model, notify.wait)) return *refusal;
   apply_event(model, notify.tags, accept_event(model, id, notify.wait));
   return std::nullopt;
@@ -73,6 +75,31 @@ Answer answer(Model& model, RequestId id, const Rebuild& rebuild) {
     if (view && !view->retired && (all || views.contains(view->id))) touch_view(model, *view, touch);
   }
   return std::nullopt;
+}
+
+Answer answer(Model& model, RequestId id, const Repair& repair) {
+  if (const auto refusal = refuse_work(model, repair.wait)) return *refusal;
+  ViewState* view = model.find_view(repair.view);
+  if (view == nullptr) return unknown_view(model, repair.view);
+  const std::vector<std::string>& columns = view->view().key_columns;
+  for (const Params& params : repair.entries) {
+    if (params.size() > limits::params_bytes ||
+        pack_params(unpack_params(params, columns.size())) != params) {
+      return Refusal{
+          ErrorCode::bad_request,
+          fmt::format("{} names no entry of view {}; join the values of its key columns ({}) with /",
+                      quote(params), quote(repair.view), join(columns))};
+    }
+  }
+  const Touch touch = model.touch("repair", Lane::bulk, accept_event(model, id, repair.wait));
+  for (const Params& params : repair.entries) touch_entry(model, *view, params, touch);
+  return std::nullopt;
+}
+
+Answer answer(Model& model, RequestId /*id*/, const AskEntries& ask) {
+  const ViewState* view = model.find_view(ask.view);
+  if (view == nullptr) return unknown_view(model, ask.view);
+  return entries_of(model, *view, ask.from);
 }
 
 Answer answer(Model& model, RequestId /*id*/, const AskStatus& /*ask*/) { return status_of(model); }

@@ -6,7 +6,6 @@
 #include "scheduler/core/keys.hpp"
 #include "scheduler/core/saving.hpp"
 #include "scheduler/core/searches.hpp"
-#include "scheduler/core/sweeps.hpp"
 
 namespace stoker::core {
 namespace {
@@ -161,7 +160,8 @@ void resume(Model& model) {
   for (const auto& view : model.views) {
     if (!view || view->retired) continue;
     want_listing(model, *view, model.touch("new", Lane::bulk));
-    sweep_now(model, *view);
+    // It starts once the store has answered a watch.
+    view->sweep = {.due = Instant::max(), .urgent = true};
   }
 }
 

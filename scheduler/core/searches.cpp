@@ -3,6 +3,7 @@
 #include "protocol/limits.hpp"
 #include "protocol/log.hpp"
 #include "protocol/text.hpp"
+#include "scheduler/core/audits.hpp"
 #include "scheduler/core/entries.hpp"
 #include "scheduler/core/saving.hpp"
 
@@ -11,12 +12,16 @@ namespace {
 
 constexpr std::size_t look_ups_per_job = 200;
 
-Touch without_waiters(const Touch& touch) { return {touch.cause, touch.lane, touch.from}; }
+Touch without_waiters(const Touch& touch) {
+  return {touch.cause, touch.lane, touch.from, {}, touch.auditing};
+}
 
 // Returns whether that moved the search to the `edit` lane.
 bool merge(Model& model, Touch& queued, const Touch& touch) {
   queued.from = std::max(queued.from, touch.from);
   model.waiters.hold(queued.waiters, touch.waiters);
+  if (queued.auditing && !touch.auditing) queued.cause = touch.cause;
+  queued.auditing = queued.auditing && touch.auditing;
   if (queued.lane == Lane::edit || touch.lane == Lane::bulk) return false;
   queued.lane = Lane::edit;
   queued.cause = touch.cause;
@@ -46,7 +51,10 @@ void apply_part(Model& model, ViewState& view, const Lease& lease, const Report&
     const Touch changed{touch.cause, touch.lane, lease.id, touch.waiters};
     for (const Params& params : group) {
       auto id = model.graph.find(view.id, params);
-      if (!id) {
+      if (touch.auditing && (id || view.dropped_before <= lease.id)) {
+        if (!id || model.graph[*id].absent) suspect(model, lease, params);
+        if (!id) continue;
+      } else if (!id) {
         id = touch_entry(model, view, params, touch);
       } else if (model.graph[*id].absent) {
         mark_stale(model, *id, changed);
@@ -163,7 +171,8 @@ void listing_reported(Model& model, Lease& lease, const Report& report) {
   const Touch gone{Cause("no longer listed", model.now.instant), Lane::bulk, lease.id, touch.waiters};
   model.graph.each(view.id, [&](EntryId id) {
     Entry& entry = model.graph[id];
-    if (!entry.listed && !entry.absent && !entry.stale) mark_stale(model, id, gone);
+    if (!entry.listed && !entry.absent && !entry.stale)
+      touch.auditing ? suspect(model, lease, entry.params.view()) : mark_stale(model, id, gone);
     entry.listed = false;
   });
   view.listing_runs = false;

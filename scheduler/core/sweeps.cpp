@@ -8,11 +8,38 @@ namespace stoker::core {
 namespace {
 
 constexpr std::size_t keys_per_job = 2000;
+constexpr unsigned most_doublings = 6;
+
+// Where each refill evicts as much as it restores, refilling sooner would only load the source.
+void end_pass(Model& model, ViewState& view) {
+  Sweep& sweep = view.sweep;
+  const bool warned = store_is_too_small(view);
+  const std::uint64_t evictions = model.watches.at(view.recipe().store.name).evictions;
+  if (std::exchange(sweep.evictions, evictions) != evictions && sweep.lost > 0) ++sweep.evicted_passes;
+  if (sweep.lost == 0 && view.counts.stale == 0) sweep.evicted_passes = 0;
+  if (store_is_too_small(view) && !warned) log::warning("{}", too_small_warning(view));
+
+  const unsigned doublings = std::min(std::max(sweep.evicted_passes, 1U) - 1, most_doublings);
+  sweep.due =
+      model.settings.once ? Instant::max() : model.now.instant + model.settings.sweep * (1 << doublings);
+  sweep.position = sweep.lost = 0;
+  sweep.urgent = false;
+  sweep.backoff = {};
+}
 
 }  // namespace
 
 void sweep_now(Model& model, ViewState& view) {
   view.sweep = {.due = model.now.instant, .running = view.sweep.running, .urgent = true};
+}
+
+bool store_is_too_small(const ViewState& view) { return view.sweep.evicted_passes >= 2; }
+
+std::string too_small_warning(const ViewState& view) {
+  return fmt::format(
+      "store {} is too small: it keeps evicting values of view {}, so they are refilled less and less often; "
+      "give it more memory (memcached -m), or another server",
+      quote(view.recipe().store.name), quote(view.view().name));
 }
 
 Instant sweep_due(const ViewState& view) {
@@ -31,8 +58,7 @@ bool start_sweep(Model& model, ViewState& view, Lease& lease, Job& job) {
     job.items.push_back({Params(entry.params.view())});
   }
   view.sweep.running = !job.items.empty();
-  if (!view.sweep.running)
-    view.sweep = {.due = model.settings.once ? Instant::max() : model.now.instant + model.settings.sweep};
+  if (!view.sweep.running) end_pass(model, view);
   return view.sweep.running;
 }
 
@@ -45,7 +71,10 @@ void sweep_reported(Model& model, const Lease& lease, const Report& report) {
   for (const std::uint32_t position : report.missing) {
     // If the id has passed to another entry since, that one is stale or was built after this lease.
     const EntryId id = lease.entries[position];
-    if (model.graph.holds(id) && !model.graph[id].stale) mark_stale(model, id, touch);
+    if (!model.graph.holds(id) || model.graph[id].stale || model.graph[id].lease > lease.id) continue;
+    mark_stale(model, id, touch);
+    ++model.refills;
+    ++view.sweep.lost;
   }
 }
 

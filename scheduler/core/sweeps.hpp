@@ -7,6 +7,8 @@ namespace stoker::core {
 
 // Values may have been lost: the view is swept from its start, at once.
 void sweep_now(Model& model, ViewState& view);
+bool store_is_too_small(const ViewState& view);
+std::string too_small_warning(const ViewState& view);
 // When the view's next sweep job may start.
 Instant sweep_due(const ViewState& view);
 // Returns false if the walk has ended, and so there is no job.

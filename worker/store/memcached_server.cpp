@@ -22,6 +22,12 @@ constexpr std::size_t item_overhead = 48 + 8 + 1 + 2;
 
 Instant now() { return std::chrono::steady_clock::now(); }
 
+std::int64_t to_number(const std::string& text) {
+  std::int64_t value = 0;
+  std::from_chars(text.data(), text.data() + text.size(), value);
+  return value;
+}
+
 // Passing a fence takes up to a second and is a fact about the server, so all threads share the record.
 class PassedFences {
  public:
@@ -82,10 +88,18 @@ std::vector<std::optional<std::string>> Server::get(std::span<const std::string_
   return with_client([&](Client& client) { return client.get(keys); });
 }
 
+// The process id tells two starts within one second apart.
+StoreState Server::watch() {
+  connect();
+  Stats stats = with_client([](Client& client) { return client.stats(nullptr); });
+  const std::int64_t started = to_number(stats["time"]) - to_number(stats["uptime"]);
+  return {fmt::format("{} {} {}", stats["pid"], started, stats["cmd_flush"]),
+          static_cast<std::uint64_t>(to_number(stats["evictions"]))};
+}
+
 std::int64_t Server::stat(const char* group, const char* name) {
-  const std::string text = with_client([&](Client& client) { return client.stats(group); })[name];
-  std::int64_t value = 0;
-  std::from_chars(text.data(), text.data() + text.size(), value);
+  const std::int64_t value =
+      to_number(with_client([&](Client& client) { return client.stats(group); })[name]);
   if (value <= 0)
     throw Unreachable(fmt::format("its stats give no `{}`; name memcached itself, not a proxy", name));
   return value;

@@ -11,6 +11,7 @@
 #include "protocol/worker_messages.hpp"
 #include "worker/store/descriptor.hpp"
 #include "worker/store/memcached_client.hpp"
+#include "worker/store/store.hpp"
 
 namespace stoker::memcached {
 
@@ -25,6 +26,7 @@ class Server {
   int connect();
   void disconnect();
   std::vector<std::optional<std::string>> get(std::span<const std::string_view> keys);
+  StoreState watch();
 
   // Connects, and learns what the calls below need. It sends nothing if it did so a moment ago.
   int prepare_to_write(Fence fence);

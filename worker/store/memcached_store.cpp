@@ -230,6 +230,26 @@ class MemcachedStore final : public Store {
     return positions;
   }
 
+  // As with missing(), a server that is down must not hide the others. Its return changes the generation.
+  StoreState watch() override {
+    StoreState all;
+    std::vector<std::string> faults;
+    for (Server& server : servers_) {
+      try {
+        reach(server, [&] {
+          const StoreState one = server.watch();
+          all.generation += one.generation;
+          all.evictions += one.evictions;
+        });
+      } catch (const Unreachable& fault) {
+        faults.emplace_back(fault.what());
+      }
+      all.generation += ';';
+    }
+    if (faults.size() == servers_.size()) throw Unreachable(join(faults, "; "));
+    return all;
+  }
+
   void check() override {
     std::vector<std::string> faults;
     for (Server& server : servers_) {

@@ -34,6 +34,11 @@ struct WriteLease {
   std::function<Instant()> deadline;
 };
 
+struct StoreState {
+  std::string generation;  // Changes whenever the store loses its values wholesale.
+  std::uint64_t evictions = 0;
+};
+
 // Belongs to one thread. Connects when first used, and again after a fault.
 class Store {
  public:
@@ -48,6 +53,7 @@ class Store {
                                                        std::span<const std::string> keys) = 0;
   // The positions of the keys that have no value. It does not count as a use of the others.
   virtual std::vector<std::uint32_t> missing(const View& view, std::span<const std::string> keys) = 0;
+  virtual StoreState watch() = 0;
   // Reaches every part of the store, and writes nothing.
   virtual void check() = 0;
 };

@@ -1,0 +1,80 @@
+#include "scheduler/core/watches.hpp"
+
+#include "protocol/log.hpp"
+#include "protocol/text.hpp"
+#include "scheduler/core/entries.hpp"
+#include "scheduler/core/sweeps.hpp"
+
+namespace stoker::core {
+namespace {
+
+constexpr Duration watch_every{1000};
+
+// Null if the store has been dropped from the configuration.
+Watch* end_watch(Model& model, const std::string& store) {
+  const auto found = model.watches.find(store);
+  if (found == model.watches.end()) return nullptr;
+  found->second.running = false;
+  found->second.due = model.settings.once ? Instant::max() : model.now.instant + watch_every;
+  return &found->second;
+}
+
+// A sweep passes over stale entries, though a running build's write may be among the lost ones.
+void repeat_running_builds(Model& model, const ViewState& view) {
+  const Touch touch = model.touch("missing from the store", Lane::bulk);
+  for (const auto& [id, lease] : model.leases) {
+    if (lease.view != view.id || lease.kind != JobKind::build) continue;
+    for (const EntryId entry : lease.entries) mark_stale(model, entry, touch);
+  }
+}
+
+}  // namespace
+
+void adopt_stores(Model& model) {
+  std::map<std::string, Watch> kept;
+  for (const auto& view : model.views) {
+    if (!view || view->retired) continue;
+    const std::string& store = view->recipe().store.name;
+    kept.try_emplace(store, model.watches[store]);
+  }
+  model.watches = std::move(kept);
+}
+
+Instant watch_due(const Model& model, const ViewState& view) {
+  if (view.retired) return Instant::max();
+  const Watch& watch = model.watches.at(view.recipe().store.name);
+  return watch.running ? Instant::max() : watch.due;
+}
+
+void start_watch(Model& model, const ViewState& view) {
+  model.watches.at(view.recipe().store.name).running = true;
+}
+
+void watch_reported(Model& model, const Lease& lease, const Report& report) {
+  const std::string& store = lease.version->recipe.store.name;
+  Watch* watch = end_watch(model, store);
+  if (watch == nullptr) return;
+  if (!std::exchange(watch->error, {}).empty()) log::info("store {} can be reached again", quote(store));
+  watch->evictions = report.evictions;
+  const std::optional<std::string> before = std::exchange(watch->generation, report.generation);
+  if (before == report.generation) return;
+  if (before) log::warning("store {} was restarted or flushed; its values are refilled", quote(store));
+  // The first answer starts a sweep too: a loss before it could not be seen here.
+  for (const auto& view : model.views) {
+    if (!view || view->retired || view->recipe().store.name != store) continue;
+    sweep_now(model, *view);
+    if (before) repeat_running_builds(model, *view);
+  }
+}
+
+void watch_failed(Model& model, const Lease& lease, const std::string& error) {
+  Watch* watch = end_watch(model, lease.version->recipe.store.name);
+  if (watch == nullptr) return;
+  if (error.empty()) {
+    watch->due = model.now.instant;
+  } else if (std::exchange(watch->error, error) != error) {
+    log::error("{}", error);
+  }
+}
+
+}  // namespace stoker::core
