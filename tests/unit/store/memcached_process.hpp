@@ -89,7 +89,9 @@ class MemcachedProcess {
   }
   void pause() const {
     ::kill(pid_, SIGSTOP);
-    ::waitpid(pid_, nullptr, WUNTRACED);
+    // WNOWAIT leaves the stop to be seen again, so pausing a paused server returns too.
+    siginfo_t stopped{};
+    ::waitid(P_PID, static_cast<id_t>(pid_), &stopped, WSTOPPED | WNOWAIT);
   }
   void resume() const { ::kill(pid_, SIGCONT); }
 

@@ -159,7 +159,10 @@ TEST_CASE("a renewal moves the deadline") {
   Site site;
   const bool renewed = GENERATE(false, true);
   site.grant(JobKind::build, {{"1"}}, 1s);
+  // The job has begun, and cannot write until its recipe follows the renewal.
+  const RecipeHash hash = site.expect<RecipeRequest>().hash;
   site.send(Renewed{renewed ? site.last : after(site.last), now() + 60s});
+  site.send(RecipeReply{hash, encode_recipe(site.recipe)});
   CHECK(site.expect<Report>().results.at(0).outcome == (renewed ? Outcome::stored : Outcome::unreachable));
 }
 
