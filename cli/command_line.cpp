@@ -40,6 +40,11 @@ std::variant<Command, int> parse_command_line(int count, char** words, Arguments
       ->check(CLI::Range(0, 256));
   command->add_flag("--once", arguments.once, "Try each entry that needs a build once, and exit");
 
+  add("scheduler", scheduler, "Run the scheduler alone");
+  add("worker", worker, "Run workers for a scheduler")
+      ->add_option("--workers", arguments.workers, "Worker threads (default: 4)")
+      ->check(CLI::Range(1, 256));
+
   command = add("notify", notify, "Say that content has changed");
   command->add_option("TAG", arguments.tags, "A tag, such as post/5; or - to read them, one a line")
       ->required();

@@ -27,6 +27,8 @@ struct Arguments {
 };
 
 int run(const Arguments& arguments);
+int scheduler(const Arguments& arguments);
+int worker(const Arguments& arguments);
 int notify(const Arguments& arguments);
 int rebuild(const Arguments& arguments);
 int status(const Arguments& arguments);

@@ -17,8 +17,9 @@ std::string Config::where(std::string_view path) const {
   }
 }
 
-Config load_config(const std::string& file) {
-  const config::Setting document = config::read_document(file);
+Config load_config(const std::string& file, Passwords passwords) {
+  config::Setting document = config::read_document(file);
+  if (passwords == Passwords::outbox_only) config::drop_workers_passwords(document);
   config::Table root(file, "", document);
   config::Table scheduler = root.table("scheduler");
   std::vector<config::Table> sources = root.tables("source");
@@ -27,6 +28,7 @@ Config load_config(const std::string& file) {
   root.finish();
 
   Config loaded{.file = file, .scheduler = config::read_scheduler(std::move(scheduler))};
+  loaded.passwords = passwords;
   for (config::Table& table : sources)
     loaded.sources[table.name()] = config::read_source(table, loaded.secrets);
   for (config::Table& table : stores) loaded.stores[table.name()] = config::read_store(table);

@@ -19,6 +19,9 @@ struct SchedulerConfig {
   bool insecure = false;
 };
 
+// A scheduler with no workers of its own reads no source but the outbox's.
+enum class Passwords : std::uint8_t { all, outbox_only };
+
 struct Config {
   std::string file;  // As the user named it, for messages.
   SchedulerConfig scheduler;
@@ -26,6 +29,7 @@ struct Config {
   std::map<std::string, StoreConfig> stores;
   std::vector<Recipe> recipes;  // In the file's order.
   Secrets secrets;
+  Passwords passwords = Passwords::all;  // Those that were read.
   // The line of each table and setting, by its dotted path: "view.chapter", "view.chapter.query".
   std::map<std::string, int> lines;
 
@@ -35,7 +39,10 @@ struct Config {
 
 // Reads the file, and the templates and passwords that it names. Connects to nothing.
 // Throws ConfigError: "FILE:LINE: cause; fix".
-Config load_config(const std::string& file);
+Config load_config(const std::string& file, Passwords passwords = Passwords::all);
+
+// Reads the sources' passwords alone: a worker has all else from the scheduler.
+Secrets load_secrets(const std::string& file);
 
 // Reads [scheduler] alone, so that a broken view or a missing password cannot hold up an event.
 SchedulerConfig load_scheduler_config(const std::string& file);

@@ -9,6 +9,8 @@ namespace stoker::config {
 SchedulerConfig read_scheduler(Table table);
 // Puts the source's password, if it has one, in `secrets`.
 SourceConfig read_source(Table& table, Secrets& secrets);
+// Takes out the passwords of every source that the outbox cannot be reading.
+void drop_workers_passwords(Setting& document);
 StoreConfig read_store(Table& table);
 // `config` holds the sources and stores already.
 Recipe read_view(Table& table, const Config& config);

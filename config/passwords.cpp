@@ -1,0 +1,56 @@
+// Gives each process the passwords that it uses, and no others.
+#include <algorithm>
+#include <array>
+
+#include "config/readers.hpp"
+#include "config/secret.hpp"
+
+namespace stoker {
+namespace {
+
+// What a source may call its password.
+constexpr std::array<const char*, 2> password_names{"password", "secret"};
+
+config::Setting* member(config::Setting& table, std::string_view name) {
+  const auto found =
+      std::find_if(table.items.begin(), table.items.end(), [&](const auto& item) { return item.name == name; });
+  return found == table.items.end() ? nullptr : &*found;
+}
+
+bool is_password(const config::Setting& setting) {
+  return std::any_of(password_names.begin(), password_names.end(), [&](const std::string& name) {
+    return setting.name == name || setting.name == name + "_env" || setting.name == name + "_file";
+  });
+}
+
+}  // namespace
+
+void config::drop_workers_passwords(Setting& document) {
+  Setting* sources = member(document, "source");
+  if (sources == nullptr) return;
+  Setting* outbox = member(document, "outbox");
+  const Setting* named = outbox != nullptr ? member(*outbox, "source") : nullptr;
+  for (Setting& source : sources->items) {
+    // An outbox that names no source has the only database.
+    const bool used =
+        named != nullptr ? named->text == source.name : outbox != nullptr && member(source, "url") == nullptr;
+    if (!used) std::erase_if(source.items, is_password);
+  }
+}
+
+Secrets load_secrets(const std::string& file) {
+  Secrets secrets;
+  for (config::Table& table : config::Table(file, "", config::read_document(file)).tables("source")) {
+    if (table.has("type")) {
+      config::read_source(table, secrets);
+      continue;
+    }
+    for (const char* name : password_names) {
+      if (auto secret = config::read_secret(table, name)) secrets[table.name()] = std::move(*secret);
+    }
+    table.finish("a source with no `type`");
+  }
+  return secrets;
+}
+
+}  // namespace stoker
