@@ -6,6 +6,7 @@
 
 #include "protocol/limits.hpp"
 #include "protocol/text.hpp"
+#include "worker/expected.hpp"
 
 namespace stoker {
 namespace {
@@ -86,14 +87,10 @@ class JobRunner {
       Reading& reading = readings.entries.at(i);
       if (reading.failure) {
         fail(i, *reading.failure, std::move(reading.error));
-      } else if (reading.exists) {
-        const std::uint32_t flags = reading.blank ? 0 : view_.flags;
-        plan_value(i, Outcome::stored, std::move(reading.value), flags, std::move(reading.tags));
-      } else if (view_.empty) {
-        // With the view's flags, PHP would try to unserialize it.
-        plan_value(i, Outcome::empty, *view_.empty, 0, std::move(reading.tags));
+      } else if (Expected expected = expect(view_, job_.items[i].params, reading); expected.write.value) {
+        plan_value(i, std::move(expected), std::move(reading.tags));
       } else {
-        plan(i, Outcome::removed, std::nullopt, 0);
+        plan(i, std::move(expected));
       }
     }
     write();
@@ -101,7 +98,8 @@ class JobRunner {
 
   void remove() {
     start_results();
-    for (std::size_t i = 0; i < job_.items.size(); ++i) plan(i, Outcome::removed, std::nullopt, 0);
+    for (std::size_t i = 0; i < job_.items.size(); ++i)
+      plan(i, {Outcome::removed, {view_.key_of(job_.items[i].params)}});
     write();
   }
 
@@ -172,13 +170,9 @@ class JobRunner {
 
   // A value that the store has lost is the sweep's to find.
   void audit() {
-    const Readings readings = source_.read(job_.items, until_);
-    const auto values = store_.read(view_, keys());
-    for (std::uint32_t i = 0; i < values.size(); ++i) {
-      const Reading& reading = readings.entries.at(i);
-      if (reading.failure || !values[i]) continue;
-      if (reading.exists ? values[i] != reading.value : values[i] != view_.empty)
-        report_.missing.push_back(i);
+    const std::vector<Comparison> seen = compare(view_, source_, store_, job_.items, until_);
+    for (std::uint32_t i = 0; i < seen.size(); ++i) {
+      if (seen[i].match == Match::wrong || seen[i].match == Match::left_over) report_.missing.push_back(i);
     }
   }
 
@@ -200,26 +194,25 @@ class JobRunner {
     report_.results[item] = {job_.items[item].params, outcome, {}, clip(std::move(error))};
   }
 
-  void plan_value(std::size_t item, Outcome outcome, std::string value, std::uint32_t flags,
-                  std::vector<std::string> tags) {
+  void plan_value(std::size_t item, Expected expected, std::vector<std::string> tags) {
     const std::size_t size = encoded_size(tags);
     if (size > room_) {
       fail(
           item, job_.items.size() == 1 ? Outcome::failed : Outcome::split,
           fmt::format("the {} tags of key {} take {} bytes, more than a report has room for; depend on a tag "
                       "that covers them all",
-                      tags.size(), quote(view_.key_of(job_.items[item].params)), size));
+                      tags.size(), quote(expected.write.key), size));
       return;
     }
     claim(size);
     report_.results[item].tags = std::move(tags);
-    plan(item, outcome, std::move(value), flags);
+    plan(item, std::move(expected));
   }
 
-  // `outcome` stands if the write succeeds.
-  void plan(std::size_t item, Outcome outcome, std::optional<std::string> value, std::uint32_t flags) {
-    report_.results[item].outcome = outcome;
-    writes_.push_back({view_.key_of(job_.items[item].params), std::move(value), flags});
+  // Its outcome stands if the write succeeds.
+  void plan(std::size_t item, Expected expected) {
+    report_.results[item].outcome = expected.outcome;
+    writes_.push_back(std::move(expected.write));
     written_items_.push_back(item);
   }
 

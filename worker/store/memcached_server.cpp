@@ -9,6 +9,7 @@
 #include <thread>
 
 #include "protocol/error.hpp"
+#include "protocol/text.hpp"
 #include "worker/store/pipeline.hpp"
 
 namespace stoker::memcached {
@@ -17,6 +18,9 @@ namespace {
 // A reading is carried forward on our own clock, which is safe only while the two run at one rate.
 constexpr Duration reading_lasts{5000};
 constexpr Duration fence_poll{20};
+// A server has one crawler, which also reclaims its expired items.
+constexpr Duration crawler_poll{100};
+constexpr Duration crawler_patience{30'000};
 // An item's header, its CAS number, the byte after its key and the CRLF after its value.
 constexpr std::size_t item_overhead = 48 + 8 + 1 + 2;
 
@@ -95,6 +99,28 @@ StoreState Server::watch() {
   const std::int64_t started = to_number(stats["time"]) - to_number(stats["uptime"]);
   return {fmt::format("{} {} {}", stats["pid"], started, stats["cmd_flush"]),
           static_cast<std::uint64_t>(to_number(stats["evictions"]))};
+}
+
+// `hash` rather than `all`, which misses the items that move between LRUs meanwhile.
+void Server::walk(const KeySink& sink) {
+  constexpr std::string_view start = "key=";
+  for (const Instant give_up = now() + crawler_patience;; std::this_thread::sleep_for(crawler_poll)) {
+    std::string last;
+    read_lines(connect_to(address_), "lru_crawler metadump hash\r\n", [&](std::string_view line) {
+      if (!line.starts_with(start)) {
+        last = line;
+        return false;
+      }
+      sink(url_decode(line.substr(0, line.find(' ')).substr(start.size())));
+      return true;
+    });
+    if (last == "END") return;
+    if (!last.starts_with("BUSY") || now() > give_up) {
+      throw Unreachable(fmt::format(
+          "it answered {} when asked for its keys; allow `lru_crawler metadump`, or verify with --sample",
+          quote(last)));
+    }
+  }
 }
 
 std::int64_t Server::stat(const char* group, const char* name) {

@@ -27,6 +27,7 @@ class Server {
   void disconnect();
   std::vector<std::optional<std::string>> get(std::span<const std::string_view> keys);
   StoreState watch();
+  void walk(const KeySink& sink);
 
   // Connects, and learns what the calls below need. It sends nothing if it did so a moment ago.
   int prepare_to_write(Fence fence);

@@ -230,6 +230,10 @@ class MemcachedStore final : public Store {
     return positions;
   }
 
+  void walk(const View& /*view*/, const KeySink& sink) override {
+    for (Server& server : servers_) reach(server, [&] { server.walk(sink); });
+  }
+
   // As with missing(), a server that is down must not hide the others. Its return changes the generation.
   StoreState watch() override {
     StoreState all;

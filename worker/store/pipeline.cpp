@@ -182,6 +182,28 @@ bool is_usable(const Descriptor& connection) {
   return connection && !wait({&readable, 1}, now());
 }
 
+void read_lines(const Descriptor& connection, std::string_view command,
+                const std::function<bool(std::string_view)>& take) {
+  if (::send(connection.get(), command.data(), command.size(), MSG_NOSIGNAL) < 0) fail(errno);
+  std::array<char, 16384> buffer{};
+  for (std::string unread; unread.size() <= longest_reply;) {
+    pollfd readable{connection.get(), POLLIN, 0};
+    if (!wait({&readable, 1}, now() + patience)) fail_for_silence();
+    const ssize_t size = ::recv(connection.get(), buffer.data(), buffer.size(), 0);
+    if (size == 0) throw Unreachable("it closed the connection");
+    if (size < 0) fail(errno);
+    unread.append(buffer.data(), static_cast<std::size_t>(size));
+    std::size_t start = 0;
+    for (std::size_t end = 0; (end = unread.find('\n', start)) != std::string::npos; start = end + 1) {
+      std::string_view line = std::string_view(unread).substr(start, end - start);
+      if (line.ends_with('\r')) line.remove_suffix(1);
+      if (!take(line)) return;
+    }
+    unread.erase(0, start);
+  }
+  throw Unreachable("a line of its answer has no end");
+}
+
 void run_exchanges(std::span<Exchange> exchanges, Instant start_by) {
   std::vector<Transfer> transfers(exchanges.begin(), exchanges.end());
   // An idle socket has room, so the first send need not wait to be told so.

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstddef>
+#include <functional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -20,6 +21,11 @@ Descriptor connect_to(const Address& address);
 
 // Whether a connection that is owed no reply is still open at the server's end.
 bool is_usable(const Descriptor& connection);
+
+// Sends one short command on a new connection, and gives `take` each line of the reply until it returns
+// false. Throws Unreachable.
+void read_lines(const Descriptor& connection, std::string_view command,
+                const std::function<bool(std::string_view)>& take);
 
 // Commands that are started together or not at all.
 struct Request {

@@ -39,6 +39,8 @@ struct StoreState {
   std::uint64_t evictions = 0;
 };
 
+using KeySink = std::function<void(std::string_view key)>;
+
 // Belongs to one thread. Connects when first used, and again after a fault.
 class Store {
  public:
@@ -53,6 +55,8 @@ class Store {
                                                        std::span<const std::string> keys) = 0;
   // The positions of the keys that have no value. It does not count as a use of the others.
   virtual std::vector<std::uint32_t> missing(const View& view, std::span<const std::string> keys) = 0;
+  // Names every key that the view may have written, and perhaps others; some more than once.
+  virtual void walk(const View& view, const KeySink& sink) = 0;
   virtual StoreState watch() = 0;
   // Reaches every part of the store, and writes nothing.
   virtual void check() = 0;
