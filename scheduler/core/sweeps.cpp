@@ -15,7 +15,9 @@ void end_pass(Model& model, ViewState& view) {
   Sweep& sweep = view.sweep;
   const bool warned = store_is_too_small(view);
   const std::uint64_t evictions = model.watches.at(view.recipe().store.name).evictions;
-  if (std::exchange(sweep.evictions, evictions) != evictions && sweep.lost > 0) ++sweep.evicted_passes;
+  // The count is read once a second, so a quick pass may not see it move.
+  const bool evicting = std::exchange(sweep.evictions, evictions) != evictions || warned;
+  if (evicting && sweep.lost > 0) ++sweep.evicted_passes;
   if (sweep.lost == 0 && view.counts.stale == 0) sweep.evicted_passes = 0;
   if (store_is_too_small(view) && !warned) log::warning("{}", too_small_warning(view));
 
