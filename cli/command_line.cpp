@@ -49,6 +49,8 @@ std::variant<Command, int> parse_command_line(int count, char** words, Arguments
   command->add_option("TAG", arguments.tags, "A tag, such as post/5; or - to read them, one a line")
       ->required();
   add_wait(command, "How long to wait (default: 30s)");
+  command->add_flag("--dry-run", arguments.dry_run, "Print what it would touch and why; change nothing")
+      ->excludes("--wait");
 
   command = add("rebuild", rebuild, "Rebuild views, keys, or everything");
   command->add_option("VIEW", arguments.views, "A view to list and rebuild");
@@ -62,6 +64,11 @@ std::variant<Command, int> parse_command_line(int count, char** words, Arguments
   add_json(command);
   add_key(add("render", render, "Print the bytes that the recipe gives now"));
   add_key(add("get", get, "Print the bytes that the store holds"));
+  command = add("verify", verify, "Compare the stores with the sources");
+  command->add_option("VIEW", arguments.views, "A view to compare (default: all)");
+  command->add_option("--sample", arguments.sample, "Compare only this many random entries of each view")
+      ->check(CLI::Range(1, 1'000'000'000));
+  command->add_flag("--repair", arguments.repair, "Have the mismatches rebuilt, and compare them again");
   add("check", check, "Try the configuration, its queries and its templates; write nothing");
 
   try {

@@ -19,6 +19,9 @@ struct Arguments {
   bool wait = false;
   bool force = false;
   bool json = false;
+  bool dry_run = false;
+  bool repair = false;
+  int sample = 0;  // 0: every entry.
   std::string timeout;
   std::string key;
   std::vector<std::string> tags;
@@ -35,6 +38,7 @@ int status(const Arguments& arguments);
 int why(const Arguments& arguments);
 int render(const Arguments& arguments);
 int get(const Arguments& arguments);
+int verify(const Arguments& arguments);
 int check(const Arguments& arguments);
 
 }  // namespace stoker::cli

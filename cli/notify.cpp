@@ -4,6 +4,7 @@
 #include <iostream>
 #include <nlohmann/json.hpp>
 
+#include "cli/dry_run.hpp"
 #include "cli/scheduler_client.hpp"
 #include "protocol/limits.hpp"
 #include "protocol/wire.hpp"
@@ -35,10 +36,14 @@ int notify(const Arguments& arguments) {
     const auto parsed = parse_tag(tag);
     if (const auto* refusal = std::get_if<Refusal>(&parsed)) throw ConfigError(refusal->message);
   }
-  Json request{{"op", "notify"}, {"tags", tags}};
+  Json request{{"op", "notify"}, {"tags", tags}, {"dry_run", arguments.dry_run}};
   add_wait(request, arguments, limits::default_wait);
   const Json reply = SchedulerClient(arguments).ask(request);
-  fmt::print("clock {}\n", reply.at("clock").get<std::uint64_t>());
+  if (arguments.dry_run) {
+    print_dry_run(arguments, reply);
+  } else {
+    fmt::print("clock {}\n", reply.at("clock").get<std::uint64_t>());
+  }
   return exit_done;
 }
 

@@ -23,7 +23,8 @@ int status(const Arguments& arguments) {
   const auto print_counts = [&](std::string_view name, const Json& counts) {
     print_row(name, [&](const char* column) { return counts.at(column).dump(); });
   };
-  fmt::print("clock {}, {} workers\n", reply.at("clock").dump(), reply.at("workers").dump());
+  fmt::print("clock {}, {} workers, {} refills, {} mismatches\n", reply.at("clock").dump(),
+             reply.at("workers").dump(), reply.at("refills").dump(), reply.at("mismatches").dump());
   print_row("view", [](const char* column) { return column; });
   for (const auto& view : reply.at("views").items()) print_counts(one_line(view.key()), view.value());
   print_counts("total", reply);
@@ -32,6 +33,8 @@ int status(const Arguments& arguments) {
     fmt::print("failed: {}{}\n", key.is_null() ? "" : quote(key.get<std::string>()) + ": ",
                one_line(failure.at("error").get<std::string>()));
   }
+  for (const Json& warning : reply.at("warnings"))
+    fmt::print("warning: {}\n", one_line(warning.get<std::string>()));
   return exit_done;
 }
 

@@ -1,0 +1,20 @@
+// Lists all of a view's entries, as its source or the scheduler has them.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "cli/scheduler_client.hpp"
+#include "worker/source/source.hpp"
+
+namespace stoker::cli {
+
+// For a call to the source that starts now.
+Instant time_limit(const View& view);
+
+std::vector<Params> list_entries(const View& view, Source& source);
+
+// With whether each is fresh.
+std::map<Params, bool> known_entries(SchedulerClient& scheduler, const View& view);
+
+}  // namespace stoker::cli

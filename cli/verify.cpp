@@ -1,0 +1,98 @@
+// `stoker verify`: compares the stores with the sources.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <random>
+
+#include "cli/verify_suspects.hpp"
+#include "config/config.hpp"
+#include "protocol/text.hpp"
+
+namespace stoker::cli {
+namespace {
+
+void check_names(const Config& config, const std::vector<std::string>& names) {
+  std::vector<std::string> known;
+  known.reserve(config.recipes.size());
+  for (const Recipe& recipe : config.recipes) known.push_back(recipe.view.name);
+  for (const std::string& name : names) {
+    if (std::find(known.begin(), known.end(), name) == known.end())
+      throw Error(fmt::format("there is no view {}; use one of: {}", quote(name), join(known)));
+  }
+}
+
+// A sample is meant to be cheap, so it does not walk the store.
+std::vector<Params> choose_entries(VerifiedView& view, std::size_t sample) {
+  std::set<Params> entries = view.entries();
+  if (sample == 0) {
+    for (Params& params : view.strays(entries)) entries.insert(std::move(params));
+    return {entries.begin(), entries.end()};
+  }
+  std::vector<Params> chosen;
+  std::sample(entries.begin(), entries.end(), std::back_inserter(chosen), std::min(sample, entries.size()),
+              std::mt19937(std::random_device()()));
+  return chosen;
+}
+
+const char* name_of(Match match) {
+  if (match == Match::wrong) return "wrong";
+  if (match == Match::missing) return "missing";
+  return match == Match::left_over ? "left-over" : "failed";
+}
+
+void print(const std::vector<Suspect>& mismatches, std::string_view prefix) {
+  for (const auto& [view, params, seen] : mismatches) {
+    fmt::print("{}{}\t{}\t{}{}\n", prefix, name_of(seen.match), view->view().name, one_line(seen.key),
+               seen.error.empty() ? "" : "\t" + one_line(seen.error));
+  }
+  std::fflush(stdout);
+}
+
+Verdict repair(const std::vector<Suspect>& mismatches, std::span<VerifiedView> views) {
+  std::map<VerifiedView*, std::vector<Params>> by_view;
+  for (const Suspect& mismatch : mismatches) by_view[mismatch.view].push_back(mismatch.params);
+  std::vector<Suspect> left;
+  for (const auto& [view, entries] : by_view) {
+    view->repair(entries);
+    for (Suspect& suspect : find_suspects(*view, entries)) left.push_back(std::move(suspect));
+  }
+  return judge(std::move(left), views);
+}
+
+}  // namespace
+
+int verify(const Arguments& arguments) {
+  const Config config = load_config(arguments.config);
+  const std::vector<std::string>& names = arguments.views;
+  check_names(config, names);
+  SchedulerClient scheduler(arguments);
+  Connections connections(config.secrets);
+  std::vector<VerifiedView> views;
+  views.reserve(config.recipes.size());
+  for (const Recipe& recipe : config.recipes)
+    views.emplace_back(recipe, config.secrets, connections, scheduler);
+
+  std::size_t checked = 0;
+  std::vector<Suspect> suspects;
+  for (VerifiedView& view : views) {
+    if (!names.empty() && std::find(names.begin(), names.end(), view.view().name) == names.end()) continue;
+    const std::vector<Params> entries = choose_entries(view, static_cast<std::size_t>(arguments.sample));
+    checked += entries.size();
+    for (Suspect& suspect : find_suspects(view, entries)) suspects.push_back(std::move(suspect));
+  }
+  const Verdict found = judge(std::move(suspects), views);
+  print(found.mismatches, "");
+  fmt::print(stderr, "{} checked, {} mismatched, {} being rebuilt\n", checked, found.mismatches.size(),
+             found.unjudged);
+  if (found.mismatches.empty()) return exit_done;
+  if (!arguments.repair) return exit_failed;
+
+  const Verdict left = repair(found.mismatches, views);
+  print(left.mismatches, "still ");
+  const std::size_t unrepaired = left.mismatches.size() + left.unjudged;
+  fmt::print(stderr, "{} repaired, {} still mismatched, {} being rebuilt\n",
+             found.mismatches.size() - unrepaired, left.mismatches.size(), left.unjudged);
+  return unrepaired == 0 ? exit_done : exit_failed;
+}
+
+}  // namespace stoker::cli

@@ -1,0 +1,107 @@
+#include "cli/verify_suspects.hpp"
+
+#include <algorithm>
+#include <thread>
+
+namespace stoker::cli {
+namespace {
+
+// An app commits, and only then sends its event.
+constexpr Duration grace{3000};
+constexpr Duration give_up_after = 2 * grace;
+constexpr Duration first_pause{100};
+constexpr Duration longest_pause{800};
+
+Instant now() { return std::chrono::steady_clock::now(); }
+
+// A key is not left over if another entry makes it, of this view or of any that shares its store.
+void drop_keys_of_others(std::vector<Suspect>& suspects, std::span<VerifiedView> views) {
+  for (VerifiedView& other : views) {
+    std::optional<std::multimap<std::string, Params>> made;
+    std::erase_if(suspects, [&](const Suspect& suspect) {
+      const std::string& key = suspect.seen.key;
+      if (suspect.seen.match != Match::left_over || !share_keys(other.recipe(), suspect.view->recipe()) ||
+          other.view().key.match(key).empty())
+        return false;
+      if (!made) {
+        made.emplace();
+        for (const Params& params : other.entries()) made->emplace(other.view().key_of(params), params);
+      }
+      const auto [first, last] = made->equal_range(key);
+      return std::any_of(first, last, [&](const auto& entry) {
+        return &other != suspect.view || entry.second != suspect.params;
+      });
+    });
+  }
+}
+
+// A key that no entry makes may fit several views.
+void name_each_key_once(std::vector<Suspect>& suspects) {
+  std::set<std::pair<std::string, std::string>> named;
+  std::erase_if(suspects, [&](const Suspect& suspect) {
+    return suspect.seen.match == Match::left_over &&
+           !named.emplace(suspect.view->recipe().store.name, suspect.seen.key).second;
+  });
+}
+
+// Returns those of one view's suspects that are still open.
+std::vector<Suspect> look_again(VerifiedView& view, std::vector<Suspect> suspects, Duration waited,
+                                Verdict& verdict) {
+  // The scheduler comes first: what it calls fresh is in the store by the time that we look.
+  if (waited >= grace) view.ask_scheduler();
+  std::vector<Item> items;
+  items.reserve(suspects.size());
+  for (const Suspect& suspect : suspects) items.push_back({suspect.params});
+  std::vector<Comparison> seen = view.compare(items);
+
+  std::vector<Suspect> open;
+  for (std::size_t i = 0; i < suspects.size(); ++i) {
+    Suspect& suspect = suspects[i];
+    if (seen[i].match == Match::same) continue;
+    // An entry under constant edits may never match, but its value moves.
+    const bool moved = seen[i].stored_hash != suspect.seen.stored_hash;
+    suspect.seen = std::move(seen[i]);
+    if (!moved && waited >= grace && (!view.is_pending(suspect.params) || view.is_failing(suspect.params))) {
+      verdict.mismatches.push_back(std::move(suspect));
+    } else if (moved || waited >= give_up_after) {
+      ++verdict.unjudged;
+    } else {
+      open.push_back(std::move(suspect));
+    }
+  }
+  return open;
+}
+
+}  // namespace
+
+std::vector<Suspect> find_suspects(VerifiedView& view, const std::vector<Params>& entries) {
+  std::vector<Item> items;
+  items.reserve(entries.size());
+  for (const Params& params : entries) items.push_back({params});
+  std::vector<Comparison> seen = view.compare(items);
+  std::vector<Suspect> suspects;
+  for (std::size_t i = 0; i < seen.size(); ++i) {
+    if (seen[i].match != Match::same) suspects.push_back({&view, entries[i], std::move(seen[i])});
+  }
+  return suspects;
+}
+
+Verdict judge(std::vector<Suspect> suspects, std::span<VerifiedView> views) {
+  const Instant start = now();
+  drop_keys_of_others(suspects, views);
+  std::map<VerifiedView*, std::vector<Suspect>> open;
+  for (Suspect& suspect : suspects) open[suspect.view].push_back(std::move(suspect));
+
+  Verdict verdict;
+  for (Duration pause = first_pause; !open.empty(); pause = std::min(2 * pause, longest_pause)) {
+    std::this_thread::sleep_for(pause);
+    const auto waited = std::chrono::floor<Duration>(now() - start);
+    for (auto& [view, own] : open) own = look_again(*view, std::move(own), waited, verdict);
+    std::erase_if(open, [](const auto& each) { return each.second.empty(); });
+  }
+  drop_keys_of_others(verdict.mismatches, views);
+  name_each_key_once(verdict.mismatches);
+  return verdict;
+}
+
+}  // namespace stoker::cli
