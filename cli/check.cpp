@@ -9,6 +9,7 @@
 #include "cli/commands.hpp"
 #include "config/config.hpp"
 #include "protocol/text.hpp"
+#include "scheduler/outbox_check.hpp"
 #include "worker/source/source.hpp"
 #include "worker/store/store.hpp"
 
@@ -38,6 +39,21 @@ class Checker {
       complain(path, subject, fault.what(), exit_failed);
     }
     return false;
+  }
+
+  // Warnings leave the exit code alone.
+  void check(const OutboxConfig& outbox) {
+    try {
+      const std::vector<OutboxWarning> warnings = check_outbox(config_, outbox);
+      for (const OutboxWarning& warning : warnings)
+        fmt::print(stderr, "{}: warning: {}\n", config_.where(warning.setting), warning.text);
+      fmt::print("outbox: {}\n", warnings.empty() ? "ok" : "see the warnings");
+    } catch (const ConfigError& fault) {
+      fmt::print(stderr, "{}\n", fault.what());
+      exit_code_ = exit_usage;
+    } catch (const Error& fault) {
+      complain("outbox", "outbox", fault.what(), exit_failed);
+    }
   }
 
  private:
@@ -75,6 +91,7 @@ int check(const Arguments& arguments) {
       fmt::print("view {}: not tried, for want of its source\n", quote(recipe.view.name));
     }
   }
+  if (config.outbox && reached.contains(config.outbox->source.name)) checker.check(*config.outbox);
   return checker.exit_code();
 }
 

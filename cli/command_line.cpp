@@ -70,6 +70,7 @@ std::variant<Command, int> parse_command_line(int count, char** words, Arguments
       ->check(CLI::Range(1, 1'000'000'000));
   command->add_flag("--repair", arguments.repair, "Have the mismatches rebuilt, and compare them again");
   add("check", check, "Try the configuration, its queries and its templates; write nothing");
+  add("triggers", triggers, "Print the SQL for the outbox's table and triggers");
 
   try {
     app.parse(count, words);

@@ -28,6 +28,11 @@ int status(const Arguments& arguments) {
   print_row("view", [](const char* column) { return column; });
   for (const auto& view : reply.at("views").items()) print_counts(one_line(view.key()), view.value());
   print_counts("total", reply);
+  if (const auto outbox = reply.find("outbox"); outbox != reply.end()) {
+    fmt::print("outbox: {} rows, {} invalid\n", outbox->at("rows").dump(), outbox->at("invalid").dump());
+    if (const Json& error = outbox->at("error"); !error.is_null())
+      fmt::print("failed: outbox: {}\n", one_line(error.get<std::string>()));
+  }
   for (const Json& failure : reply.at("failures")) {
     const Json& key = failure.at("key");
     fmt::print("failed: {}{}\n", key.is_null() ? "" : quote(key.get<std::string>()) + ": ",

@@ -25,6 +25,7 @@ Config load_config(const std::string& file, Passwords passwords) {
   std::vector<config::Table> sources = root.tables("source");
   std::vector<config::Table> stores = root.tables("store");
   std::vector<config::Table> views = root.tables("view");
+  config::Table outbox = root.table("outbox");
   root.finish();
 
   Config loaded{.file = file, .scheduler = config::read_scheduler(std::move(scheduler))};
@@ -33,6 +34,7 @@ Config load_config(const std::string& file, Passwords passwords) {
     loaded.sources[table.name()] = config::read_source(table, loaded.secrets);
   for (config::Table& table : stores) loaded.stores[table.name()] = config::read_store(table);
   for (config::Table& table : views) loaded.recipes.push_back(config::read_view(table, loaded));
+  if (root.has("outbox")) loaded.outbox = config::read_outbox(outbox, loaded);
 
   std::vector<config::Setting> settings;
   config::flatten(document, "", settings);

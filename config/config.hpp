@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "config/outbox.hpp"
 #include "config/recipe.hpp"
 
 namespace stoker {
@@ -28,6 +29,7 @@ struct Config {
   std::map<std::string, SourceConfig> sources;
   std::map<std::string, StoreConfig> stores;
   std::vector<Recipe> recipes;  // In the file's order.
+  std::optional<OutboxConfig> outbox;
   Secrets secrets;
   Passwords passwords = Passwords::all;  // Those that were read.
   // The line of each table and setting, by its dotted path: "view.chapter", "view.chapter.query".

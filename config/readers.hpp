@@ -14,5 +14,6 @@ void drop_workers_passwords(Setting& document);
 StoreConfig read_store(Table& table);
 // `config` holds the sources and stores already.
 Recipe read_view(Table& table, const Config& config);
+OutboxConfig read_outbox(Table& table, const Config& config);
 
 }  // namespace stoker::config

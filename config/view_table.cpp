@@ -5,30 +5,13 @@
 #include <set>
 
 #include "config/output.hpp"
+#include "config/pick.hpp"
 #include "config/readers.hpp"
 #include "config/template_files.hpp"
 #include "protocol/text.hpp"
 
 namespace stoker::config {
 namespace {
-
-// The source or store that the setting `kind` names, or else the only one.
-template <typename Declared>
-const Declared& pick(const Table& table, std::string_view kind, const std::string& name,
-                     const std::map<std::string, Declared>& declared) {
-  if (name.empty() && declared.size() == 1) return declared.begin()->second;
-  if (const auto found = declared.find(name); found != declared.end()) return found->second;
-  if (declared.empty())
-    table.fail(kind, fmt::format("the file declares no {0}; add a [{0}.NAME] table", kind));
-  std::vector<std::string> names;
-  names.reserve(declared.size());
-  for (const auto& each : declared) names.push_back(each.first);
-  if (name.empty()) {
-    table.fail("", fmt::format("more than one {0} fits; set `{0}` to one of: {1}", kind, join(names)));
-  }
-  table.fail(kind,
-             fmt::format("unknown {} {}; declare it, or use one of: {}", kind, quote(name), join(names)));
-}
 
 void read_key(Table& table, View& view) {
   std::string key;

@@ -37,6 +37,12 @@ Json members(const Status& status) {
   json["mismatches"] = status.mismatches;
   json["idle_tags"] = status.idle_tags;
   json["warnings"] = status.warnings;
+  if (const auto& outbox = status.outbox) {
+    json["outbox"] = {{"rows", outbox->rows},
+                      {"invalid", outbox->invalid},
+                      {"backlog", outbox->backlog},
+                      {"error", or_null(outbox->error)}};
+  }
   Json& views = json["views"] = Json::object();
   for (const auto& [name, counts] : status.views) views[name] = members(counts);
   Json& failures = json["failures"] = Json::array();

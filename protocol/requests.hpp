@@ -76,6 +76,13 @@ struct Problem {
   std::string error;
 };
 
+struct OutboxStatus {
+  std::uint64_t rows = 0;  // Deleted since the process started.
+  std::uint64_t invalid = 0;
+  bool backlog = false;  // More rows may be waiting than one poll takes.
+  std::string error;     // Why the last poll failed.
+};
+
 struct Status {
   Clock clock{};
   std::size_t workers = 0;
@@ -86,6 +93,7 @@ struct Status {
   std::uint64_t refills = 0;
   std::uint64_t mismatches = 0;  // Found by the audit.
   std::uint64_t idle_tags = 0;   // Tags that touched nothing.
+  std::optional<OutboxStatus> outbox;
 };
 
 struct Why {

@@ -4,3 +4,4 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 stoker_library(scheduler ${sources})
 target_link_libraries(stoker_scheduler PUBLIC stoker_core stoker_config PRIVATE PkgConfig::zmq PkgConfig::xxhash
                                                                                 SQLite::SQLite3)
+target_link_libraries(stoker_scheduler PUBLIC stoker_sql PRIVATE nlohmann_json::nlohmann_json)

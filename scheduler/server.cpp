@@ -10,6 +10,7 @@
 #include "protocol/log.hpp"
 #include "scheduler/event_port.hpp"
 #include "scheduler/listener.hpp"
+#include "scheduler/outbox.hpp"
 #include "scheduler/state.hpp"
 #include "scheduler/worker_port.hpp"
 
@@ -17,6 +18,8 @@ namespace stoker {
 namespace {
 
 constexpr Duration longest_sleep{1000};
+// Nothing wakes the loop when the outbox has been drained.
+constexpr Duration sleep_while_draining{5};
 
 std::unique_ptr<core::Core> restore(State& state, const Config& config, bool once) {
   const core::Settings settings{.lease = config.scheduler.lease,
@@ -41,6 +44,7 @@ class Server::Loop {
         workers_(listen(context, "workers", config.scheduler.workers, inproc_workers)) {
     log::info("listening for events on {}, with {} views and {} known entries", config.scheduler.events,
               config.recipes.size(), core_->status().total.entries);
+    if (config.outbox) outbox_.emplace(context, *config.outbox, config.secrets, once);
   }
 
   bool run(int signals) {
@@ -51,15 +55,31 @@ class Server::Loop {
     const Counts total = core_->status().total;
     log::info("stopped after {} builds, with {} entries: {} stale, {} failed", total.builds, total.entries,
               total.stale, total.failed);
-    return saved && total.stale == 0;
+    return saved && total.stale == 0 && !draining() && (!outbox_ || outbox_->status().error.empty());
   }
 
  private:
-  bool over() { return stopping_ ? core_->drained() : once_ && (core_->idle() || save_failed_); }
+  bool over() {
+    return stopping_ ? core_->drained() : once_ && ((!draining() && core_->idle()) || save_failed_);
+  }
+
+  // With `once` no job starts before the outbox is empty, so that no entry is built twice.
+  [[nodiscard]] bool draining() const { return once_ && outbox_ && outbox_->status().backlog; }
+
+  void dispatch() {
+    if (!draining()) core_->dispatch(read_clocks());
+  }
+
+  void add_outbox(Status& status) const {
+    if (!outbox_) return;
+    status.outbox = outbox_->status();
+    if (status.outbox->backlog) ++status.total.stale;
+  }
 
   void listen_once(int signals) {
     const Instant now = std::chrono::steady_clock::now();
-    const Instant wake = std::clamp(core_->next_wake(), now, now + longest_sleep);
+    const Instant wake =
+        draining() ? now + sleep_while_draining : std::clamp(core_->next_wake(), now, now + longest_sleep);
     std::array<zmq::pollitem_t, 3> items{{{workers_.socket().handle(), 0, ZMQ_POLLIN, 0},
                                           {events_.socket().handle(), 0, ZMQ_POLLIN, 0},
                                           {nullptr, signals, ZMQ_POLLIN, 0}}};
@@ -81,10 +101,10 @@ class Server::Loop {
   void work() {
     core_->advance(read_clocks());
     // Jobs and replies that need no commit do not wait for one.
-    core_->dispatch(read_clocks());
+    dispatch();
     deliver();
     if (!commit()) return deliver();
-    core_->dispatch(read_clocks());
+    dispatch();
     deliver();
   }
 
@@ -104,7 +124,7 @@ class Server::Loop {
   }
 
   void deliver() {
-    const core::Output output = core_->take_output();
+    core::Output output = core_->take_output();
     bool recalled = false;
     for (const auto& [worker, message] : output.messages) {
       const Job* job = std::get_if<Job>(&message);
@@ -112,9 +132,12 @@ class Server::Loop {
       core_->undelivered(worker, job->lease);
       recalled = true;
     }
-    for (const auto& [id, reply] : output.replies) events_.reply(id, reply);
+    for (auto& [id, reply] : output.replies) {
+      if (auto* status = std::get_if<Status>(&reply)) add_outbox(*status);
+      events_.reply(id, reply);
+    }
     if (!recalled) return;
-    core_->dispatch(read_clocks());
+    dispatch();
     deliver();
   }
 
@@ -125,6 +148,7 @@ class Server::Loop {
   std::unique_ptr<core::Core> core_;
   EventPort events_;
   WorkerPort workers_;
+  std::optional<Outbox> outbox_;
 };
 
 Server::Server(zmq::context_t& context, const Config& config, bool once)

@@ -93,6 +93,39 @@ bool same_word(std::string_view a, std::string_view b) {
                     [](unsigned char x, unsigned char y) { return std::tolower(x) == std::tolower(y); });
 }
 
+std::vector<std::string> names_after_from(std::string_view sql, Dialect dialect) {
+  std::vector<std::string> names;
+  std::vector<bool> in_from{false};  // At each depth of parentheses.
+  bool expected = false;
+  while (!sql.empty()) {
+    const Token token = next_token(sql, dialect);
+    std::string_view text = sql.substr(0, token.size);
+    sql.remove_prefix(token.size);
+    if (token.type == Type::space || token.type == Type::comment) continue;
+    const auto is = [&](std::initializer_list<std::string_view> words) {
+      return std::any_of(words.begin(), words.end(), [&](auto word) { return same_word(text, word); });
+    };
+    if (text == "(") {
+      in_from.push_back(expected);
+    } else if (text == ")") {
+      if (in_from.size() > 1) in_from.pop_back();
+      expected = false;
+    } else if (is({"FROM", "JOIN", "STRAIGHT_JOIN"})) {
+      in_from.back() = expected = true;
+    } else if (is({"SELECT", "WITH", "VALUES", "WHERE", "GROUP", "ORDER", "WINDOW", "LIMIT"})) {
+      in_from.back() = expected = false;
+    } else if (text == ",") {
+      expected = in_from.back();
+    } else if (expected && text != "." && !sql.starts_with('.')) {
+      if (text.starts_with('.')) text.remove_prefix(1);
+      if (text.size() > 2 && !continues_name(text[0])) text = text.substr(1, text.size() - 2);
+      names.emplace_back(text);
+      expected = false;
+    }
+  }
+  return names;
+}
+
 Statement::Statement(std::string_view sql, Dialect dialect) {
   int depth = 0;
   bool ended = false;

@@ -38,6 +38,9 @@ class Statement {
   std::string_view final_clause_;
 };
 
+// The names that stand where a query names its tables, unquoted and without their schema.
+std::vector<std::string> names_after_from(std::string_view sql, Dialect dialect);
+
 // Whether two words differ at most in ASCII case, as SQL's keywords and names may.
 bool same_word(std::string_view a, std::string_view b);
 

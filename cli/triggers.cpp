@@ -1,0 +1,25 @@
+// stoker triggers: prints the SQL for the outbox's table and its triggers.
+#include <fmt/core.h>
+
+#include "cli/commands.hpp"
+#include "cli/print_bytes.hpp"
+#include "scheduler/outbox_triggers.hpp"
+#include "sql/open.hpp"
+
+namespace stoker::cli {
+
+int triggers(const Arguments& arguments) {
+  const Config config = load_config(arguments.config);
+  if (!config.outbox) {
+    throw ConfigError(
+        fmt::format(R"({}: there is no [outbox]; add one, with a line such as watch.posts = ["post/{{id}}"])",
+                    config.file));
+  }
+  const OutboxConfig& outbox = *config.outbox;
+  const auto database = db::open(outbox.source, config.secrets, db::Access::read_only);
+  db::Schema schema(*database);
+  print_bytes(outbox_script(config, outbox, schema));
+  return exit_done;
+}
+
+}  // namespace stoker::cli

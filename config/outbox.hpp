@@ -1,0 +1,26 @@
+// The [outbox] table, as checked, typed values.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "config/recipe.hpp"
+
+namespace stoker {
+
+// What a change to one of the app's tables sends.
+struct TableWatch {
+  std::string table;
+  std::vector<TagPattern> tags;      // None: the app sends this table's events itself.
+  std::vector<std::string> columns;  // An update must change one of these. None: any update counts.
+  std::string at;                    // The column that says when to send the tags again.
+};
+
+struct OutboxConfig {
+  SourceConfig source;
+  std::string table = "stoker_outbox";
+  Duration poll{50};
+  std::vector<TableWatch> watches;
+};
+
+}  // namespace stoker
