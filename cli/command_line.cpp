@@ -44,6 +44,9 @@ std::variant<Command, int> parse_command_line(int count, char** words, Arguments
   add("worker", worker, "Run workers for a scheduler")
       ->add_option("--workers", arguments.workers, "Worker threads (default: 4)")
       ->check(CLI::Range(1, 256));
+  add("keygen", keygen, "Make a CURVE key pair")
+      ->add_option("FILE", arguments.key_file,
+                   "A new file for the secret key; only the public key is printed");
 
   command = add("notify", notify, "Say that content has changed");
   command->add_option("TAG", arguments.tags, "A tag, such as post/5; or - to read them, one a line")

@@ -24,6 +24,7 @@ struct Arguments {
   int sample = 0;  // 0: every entry.
   std::string timeout;
   std::string key;
+  std::string key_file;
   std::vector<std::string> tags;
   std::vector<std::string> views;
   std::vector<std::string> keys;
@@ -32,6 +33,7 @@ struct Arguments {
 int run(const Arguments& arguments);
 int scheduler(const Arguments& arguments);
 int worker(const Arguments& arguments);
+int keygen(const Arguments& arguments);
 int notify(const Arguments& arguments);
 int rebuild(const Arguments& arguments);
 int status(const Arguments& arguments);

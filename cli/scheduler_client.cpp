@@ -8,6 +8,7 @@
 
 #include "config/config.hpp"
 #include "protocol/text.hpp"
+#include "worker/dealer.hpp"
 
 namespace stoker::cli {
 namespace {
@@ -16,7 +17,6 @@ constexpr Duration connect_within{2000};
 // A wait may last hours, so the scheduler is asked for its status to tell waiting from silence.
 constexpr Duration ask_status_every{200};
 constexpr Duration silent_after{10'000};
-constexpr const char* monitor_endpoint = "inproc://monitor";
 
 [[noreturn]] void refused(const Json& error) {
   const std::string code = error.at("code");
@@ -29,14 +29,11 @@ constexpr const char* monitor_endpoint = "inproc://monitor";
 
 class SchedulerClient::Link {
  public:
-  explicit Link(const SchedulerConfig& config) : endpoint_(config.events) {
-    socket_.set(zmq::sockopt::linger, 0);
-    socket_.set(zmq::sockopt::immediate, true);
-    socket_.set(zmq::sockopt::sndtimeo, static_cast<int>(connect_within.count()));
-    socket_.set(zmq::sockopt::ipv6, endpoint_.find('[') != std::string::npos);
-    zmq_socket_monitor(socket_.handle(), monitor_endpoint, ZMQ_EVENT_DISCONNECTED);
-    monitor_.connect(monitor_endpoint);
-    socket_.connect(endpoint_);
+  explicit Link(const SchedulerConfig& config)
+      : endpoint_(config.events), dealer_(context_, endpoint_, config.keys) {
+    dealer_.socket().set(zmq::sockopt::linger, 0);
+    dealer_.socket().set(zmq::sockopt::sndtimeo, static_cast<int>(connect_within.count()));
+    dealer_.connect();
   }
 
   void send(const Json& request) {
@@ -46,20 +43,23 @@ class SchedulerClient::Link {
     } catch (const Json::type_error&) {
       throw ConfigError("an argument is not valid UTF-8; convert it, for instance with iconv");
     }
-    if (!socket_.send(zmq::buffer(json))) lost("cannot be reached; start it with `stoker run`");
+    if (dealer_.socket().send(zmq::buffer(json))) return;
+    const std::string refusal = dealer_.take_news().refusal;
+    lost(refusal.empty() ? "cannot be reached; start it with `stoker run`" : refusal);
   }
 
   std::optional<Json> receive(Duration timeout) {
     std::array<zmq::pollitem_t, 2> items{
-        {{socket_.handle(), 0, ZMQ_POLLIN, 0}, {monitor_.handle(), 0, ZMQ_POLLIN, 0}}};
+        {{dealer_.socket().handle(), 0, ZMQ_POLLIN, 0}, {dealer_.news_socket().handle(), 0, ZMQ_POLLIN, 0}}};
     zmq_poll(items.data(), items.size(), timeout.count());
     zmq::message_t frame;
-    if (socket_.recv(frame, zmq::recv_flags::dontwait)) {
+    if (dealer_.socket().recv(frame, zmq::recv_flags::dontwait)) {
       Json reply = Json::parse(frame.to_string_view(), nullptr, false);
       if (!reply.contains("ok")) lost("is not one: is that the `events` endpoint?");
       return reply;
     }
-    if (items[1].revents != 0) lost("went away before it replied; send the request again");
+    if (items[1].revents != 0 && dealer_.take_news().disconnected)
+      lost("went away before it replied; send the request again");
     return std::nullopt;
   }
 
@@ -70,8 +70,7 @@ class SchedulerClient::Link {
  private:
   std::string endpoint_;
   zmq::context_t context_;
-  zmq::socket_t monitor_{context_, zmq::socket_type::pair};
-  zmq::socket_t socket_{context_, zmq::socket_type::dealer};
+  Dealer dealer_;
 };
 
 SchedulerClient::SchedulerClient(const Arguments& arguments)

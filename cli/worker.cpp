@@ -28,7 +28,7 @@ int worker(const Arguments& arguments) {
   const Secrets secrets = load_secrets(arguments.config);
   start_log();
   zmq::context_t context;
-  const WorkerPool pool(context, {config.workers, arguments.workers, secrets});
+  const WorkerPool pool(context, {config.workers, arguments.workers, secrets, config.keys});
   log::info("{} workers are taking jobs from {}", arguments.workers, config.workers);
   wait_for_stop(signals);
   log::info("stopping once the running leases have finished");

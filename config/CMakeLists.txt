@@ -6,5 +6,5 @@ stoker_library(mustache mustache.cpp)
 target_link_libraries(stoker_mustache PUBLIC stoker_protocol)
 
 stoker_library(config address.cpp config.cpp document.cpp scheduler_table.cpp source_table.cpp store_table.cpp
-               passwords.cpp outbox_table.cpp secret.cpp table.cpp template_files.cpp text_file.cpp view_table.cpp)
-target_link_libraries(stoker_config PUBLIC stoker_recipe PRIVATE stoker_mustache PkgConfig::toml)
+               keys.cpp outbox_table.cpp passwords.cpp secret.cpp table.cpp template_files.cpp text_file.cpp view_table.cpp)
+target_link_libraries(stoker_config PUBLIC stoker_recipe PRIVATE stoker_mustache PkgConfig::toml PkgConfig::zmq)

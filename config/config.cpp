@@ -43,7 +43,8 @@ Config load_config(const std::string& file, Passwords passwords) {
 }
 
 SchedulerConfig load_scheduler_config(const std::string& file) {
-  return config::read_scheduler(config::Table(file, "", config::read_document(file)).table("scheduler"));
+  return config::read_scheduler(config::Table(file, "", config::read_document(file)).table("scheduler"),
+                                config::Side::client);
 }
 
 }  // namespace stoker

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "config/keys.hpp"
 #include "config/outbox.hpp"
 #include "config/recipe.hpp"
 
@@ -18,6 +19,7 @@ struct SchedulerConfig {
   Duration sweep{60'000};
   Duration audit{3'600'000};  // 0: never.
   bool insecure = false;
+  Keys keys;
 };
 
 // A scheduler with no workers of its own reads no source but the outbox's.
@@ -47,6 +49,7 @@ Config load_config(const std::string& file, Passwords passwords = Passwords::all
 Secrets load_secrets(const std::string& file);
 
 // Reads [scheduler] alone, so that a broken view or a missing password cannot hold up an event.
+// The endpoints are as a client needs them.
 SchedulerConfig load_scheduler_config(const std::string& file);
 
 }  // namespace stoker

@@ -12,8 +12,8 @@ namespace {
 constexpr std::array<const char*, 2> password_names{"password", "secret"};
 
 config::Setting* member(config::Setting& table, std::string_view name) {
-  const auto found =
-      std::find_if(table.items.begin(), table.items.end(), [&](const auto& item) { return item.name == name; });
+  const auto found = std::find_if(table.items.begin(), table.items.end(),
+                                  [&](const auto& item) { return item.name == name; });
   return found == table.items.end() ? nullptr : &*found;
 }
 

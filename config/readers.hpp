@@ -6,7 +6,10 @@
 
 namespace stoker::config {
 
-SchedulerConfig read_scheduler(Table table);
+// Whether the endpoints are to be listened on, or connected to.
+enum class Side : std::uint8_t { listener, client };
+
+SchedulerConfig read_scheduler(Table table, Side side = Side::listener);
 // Puts the source's password, if it has one, in `secrets`.
 SourceConfig read_source(Table& table, Secrets& secrets);
 // Takes out the passwords of every source that the outbox cannot be reading.

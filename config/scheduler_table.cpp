@@ -15,7 +15,7 @@ constexpr Duration shortest_lease = 2 * limits::lease_margin;
 
 // Returns the endpoint as ZeroMQ needs it. `may_be_public` says that it may listen beyond loopback.
 std::string checked_endpoint(const Table& table, std::string_view name, const std::string& endpoint,
-                             bool may_be_public) {
+                             bool may_be_public, Side side) {
   constexpr std::string_view ipc = "ipc://";
   constexpr std::string_view tcp = "tcp://";
   if (endpoint.starts_with(ipc) && endpoint != ipc) {
@@ -31,11 +31,16 @@ std::string checked_endpoint(const Table& table, std::string_view name, const st
     table.fail(name, fmt::format(R"({} is not an endpoint; write "tcp://HOST:PORT" or "ipc://PATH")",
                                  quote(endpoint)));
   }
-  if (!address->is_loopback() && !may_be_public) {
-    table.fail(
-        name,
-        fmt::format("{} is open to other hosts; use 127.0.0.1, or set insecure = true on a trusted network",
-                    quote(endpoint)));
+  if (side == Side::client) {
+    // A listener on every address is on loopback too.
+    if (address->host == "::") return fmt::format("tcp://[::1]:{}", address->port);
+    if (address->host == "*" || address->host == "0.0.0.0")
+      return fmt::format("tcp://127.0.0.1:{}", address->port);
+  } else if (!address->is_loopback() && !may_be_public) {
+    table.fail(name,
+               fmt::format("{} is open to other hosts; use 127.0.0.1, or set `secret_key_file` to a key from "
+                           "`stoker keygen`, or set insecure = true on a trusted network",
+                           quote(endpoint)));
   }
   // ZeroMQ cannot listen on a host's name.
   return address->host == "localhost" ? fmt::format("tcp://127.0.0.1:{}", address->port) : endpoint;
@@ -43,7 +48,7 @@ std::string checked_endpoint(const Table& table, std::string_view name, const st
 
 }  // namespace
 
-SchedulerConfig read_scheduler(Table table) {
+SchedulerConfig read_scheduler(Table table, Side side) {
   SchedulerConfig scheduler{.state = table.resolve("stoker-state")};
   table.read("events", scheduler.events);
   table.read("workers", scheduler.workers);
@@ -56,10 +61,13 @@ SchedulerConfig read_scheduler(Table table) {
     scheduler.audit = {};
   }
   table.read("insecure", scheduler.insecure);
+  scheduler.keys = read_keys(table);
   table.finish();
+  require_secret_key(table, scheduler.keys);
 
-  scheduler.events = checked_endpoint(table, "events", scheduler.events, scheduler.insecure);
-  scheduler.workers = checked_endpoint(table, "workers", scheduler.workers, scheduler.insecure);
+  const bool may_be_public = scheduler.insecure || scheduler.keys.used();
+  scheduler.events = checked_endpoint(table, "events", scheduler.events, may_be_public, side);
+  scheduler.workers = checked_endpoint(table, "workers", scheduler.workers, may_be_public, side);
   if (scheduler.events == scheduler.workers) {
     table.fail(table.has("workers") ? "workers" : "events",
                "`events` and `workers` are the same endpoint; give each its own");

@@ -9,6 +9,7 @@
 
 #include "protocol/log.hpp"
 #include "scheduler/event_port.hpp"
+#include "scheduler/key_checker.hpp"
 #include "scheduler/listener.hpp"
 #include "scheduler/outbox.hpp"
 #include "scheduler/state.hpp"
@@ -40,8 +41,10 @@ class Server::Loop {
       : once_(once),
         state_(config.scheduler.state),
         core_(restore(state_, config, once)),
-        events_(listen(context, "events", config.scheduler.events, inproc_events)),
-        workers_(listen(context, "workers", config.scheduler.workers, inproc_workers)) {
+        key_checker_(context, config.scheduler.keys),
+        events_(listen(context, "events", config.scheduler.events, inproc_events, config.scheduler.keys)),
+        workers_(
+            listen(context, "workers", config.scheduler.workers, inproc_workers, config.scheduler.keys)) {
     log::info("listening for events on {}, with {} views and {} known entries", config.scheduler.events,
               config.recipes.size(), core_->status().total.entries);
     if (config.outbox) outbox_.emplace(context, *config.outbox, config.secrets, once);
@@ -146,6 +149,7 @@ class Server::Loop {
   bool save_failed_ = false;
   State state_;
   std::unique_ptr<core::Core> core_;
+  KeyChecker key_checker_;
   EventPort events_;
   WorkerPort workers_;
   std::optional<Outbox> outbox_;

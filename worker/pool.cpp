@@ -74,7 +74,7 @@ struct WorkerPool::Threads {
 WorkerPool::WorkerPool(zmq::context_t& context, WorkerOptions options)
     : threads_(std::make_unique<Threads>()) {
   for (int i = 0; i < options.threads; ++i)
-    threads_->links.emplace_back(context, options.endpoint, threads_->stop);
+    threads_->links.emplace_back(context, options.endpoint, options.keys, threads_->stop);
   threads_->renewer = std::thread(&Threads::renew, threads_.get());
   for (SchedulerLink& link : threads_->links) {
     threads_->workers.emplace_back(work, std::ref(link), std::cref(threads_->stop), options.secrets);

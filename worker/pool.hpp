@@ -4,6 +4,7 @@
 #include <memory>
 #include <string>
 
+#include "config/keys.hpp"
 #include "config/recipe.hpp"
 
 namespace zmq {
@@ -16,6 +17,7 @@ struct WorkerOptions {
   std::string endpoint;  // The scheduler's: inproc:// in `stoker run`.
   int threads = 1;
   Secrets secrets;
+  Keys keys{};
 };
 
 class WorkerPool {

@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <utility>
-#include <zmq.hpp>
 
 #include "protocol/limits.hpp"
 #include "protocol/log.hpp"
-#include "protocol/text.hpp"
+#include "worker/dealer.hpp"
 
 namespace stoker {
 namespace {
@@ -16,6 +15,7 @@ constexpr Duration recipe_patience{10'000};
 // How long the last report and the Goodbye may hold up a stop.
 constexpr Duration parting_time{1000};
 constexpr Duration away_after{3000};
+constexpr Duration retry_refusal_after{2000};
 // Frames that may wait for a slow scheduler. Past that, heartbeats are dropped and reports wait.
 constexpr int queued_frames = 16;
 
@@ -23,23 +23,18 @@ Instant now() { return std::chrono::steady_clock::now(); }
 
 }  // namespace
 
-SchedulerLink::SchedulerLink(zmq::context_t& context, std::string endpoint, const StopSignal& stop)
+SchedulerLink::SchedulerLink(zmq::context_t& context, std::string endpoint, const Keys& keys,
+                             const StopSignal& stop)
     : endpoint_(std::move(endpoint)),
       stop_(stop),
-      socket_(std::make_unique<zmq::socket_t>(context, zmq::socket_type::dealer)),
+      dealer_(std::make_unique<Dealer>(context, endpoint_, keys)),
       reached_at_(now()) {
-  // Nothing is queued without a connection, so a restarted scheduler gets no backlog of heartbeats.
-  socket_->set(zmq::sockopt::immediate, true);
-  socket_->set(zmq::sockopt::sndhwm, queued_frames);
-  socket_->set(zmq::sockopt::linger, static_cast<int>(parting_time.count()));
-  socket_->set(zmq::sockopt::maxmsgsize, static_cast<std::int64_t>(limits::frame_bytes));
-  socket_->set(zmq::sockopt::ipv6, endpoint_.starts_with("tcp://["));
-  try {
-    socket_->connect(endpoint_);
-  } catch (const zmq::error_t& fault) {
-    throw ConfigError(fmt::format(R"(cannot connect to {}: {}; write "tcp://HOST:PORT" or "ipc://PATH")",
-                                  quote(endpoint_), fault.what()));
-  }
+  zmq::socket_t& socket = dealer_->socket();
+  socket.set(zmq::sockopt::sndhwm, queued_frames);
+  socket.set(zmq::sockopt::linger, static_cast<int>(parting_time.count()));
+  socket.set(zmq::sockopt::maxmsgsize,
+             static_cast<std::int64_t>(limits::frame_bytes) + (keys.used() ? curve_bytes : 0));
+  dealer_->connect();
 }
 
 SchedulerLink::~SchedulerLink() = default;
@@ -121,13 +116,20 @@ void SchedulerLink::keep_alive() {
 }
 
 bool SchedulerLink::try_send(const std::string& frame) {
-  const bool sent = socket_->send(zmq::buffer(frame), zmq::send_flags::dontwait).has_value();
-  if (sent) reached_at_ = now();
+  const bool sent = dealer_->socket().send(zmq::buffer(frame), zmq::send_flags::dontwait).has_value();
+  if (sent) {
+    reached_at_ = now();
+    connect_again_at_.reset();
+    last_refusal_.clear();
+    dealer_->take_news();  // It is out of date.
+  } else {
+    mind_connection();
+  }
   return sent;
 }
 
 void SchedulerLink::receive_all() {
-  for (zmq::message_t frame; socket_->recv(frame, zmq::recv_flags::dontwait);) {
+  for (zmq::message_t frame; dealer_->socket().recv(frame, zmq::recv_flags::dontwait);) {
     try {
       accept(decode_to_worker(frame.to_string_view()));
     } catch (const DecodeError& fault) {
@@ -162,13 +164,25 @@ void SchedulerLink::renew_if_due() {
 void SchedulerLink::wait(Instant until, bool to_send) {
   const auto events = static_cast<short>(to_send ? ZMQ_POLLIN | ZMQ_POLLOUT : ZMQ_POLLIN);
   std::array<zmq::pollitem_t, 2> items{
-      {{socket_->handle(), 0, events, 0}, {nullptr, stop_.descriptor(), ZMQ_POLLIN, 0}}};
+      {{dealer_->socket().handle(), 0, events, 0}, {nullptr, stop_.descriptor(), ZMQ_POLLIN, 0}}};
   const Duration left = std::max(std::chrono::ceil<Duration>(until - now()), Duration{0});
   if (!stop_.raised()) {
     zmq::poll(items, left);
   } else if (running_) {  // The stop stays readable, and would end every wait at once.
     zmq::poll(items.data(), 1, left);
   }
+}
+
+void SchedulerLink::mind_connection() {
+  const Dealer::News news = dealer_->take_news();
+  if (!news.refusal.empty() && std::exchange(last_refusal_, news.refusal) != news.refusal) {
+    log::error("the scheduler at {} {}", endpoint_, news.refusal);
+    said_away_ = true;
+  }
+  if (!news.refusal.empty() && !connect_again_at_) connect_again_at_ = now() + retry_refusal_after;
+  if (!connect_again_at_ || now() < *connect_again_at_) return;
+  connect_again_at_.reset();
+  dealer_->connect_again();
 }
 
 void SchedulerLink::note_presence(bool reached) {

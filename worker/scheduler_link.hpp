@@ -9,20 +9,22 @@
 #include <optional>
 #include <string>
 
+#include "config/keys.hpp"
 #include "protocol/worker_messages.hpp"
 #include "worker/stop_signal.hpp"
 
 namespace zmq {
 class context_t;
-class socket_t;
-}  // namespace zmq
+}
 
 namespace stoker {
+
+class Dealer;
 
 class SchedulerLink {
  public:
   // Throws ConfigError for an endpoint that ZeroMQ cannot use.
-  SchedulerLink(zmq::context_t& context, std::string endpoint, const StopSignal& stop);
+  SchedulerLink(zmq::context_t& context, std::string endpoint, const Keys& keys, const StopSignal& stop);
   ~SchedulerLink();
   SchedulerLink(const SchedulerLink&) = delete;
   SchedulerLink& operator=(const SchedulerLink&) = delete;
@@ -48,12 +50,13 @@ class SchedulerLink {
   void renew_if_due();
   void wait(Instant until, bool to_send);
   void note_presence(bool reached);
+  void mind_connection();
 
   std::string endpoint_;
   const StopSignal& stop_;
 
   std::mutex mutex_;
-  std::unique_ptr<zmq::socket_t> socket_;
+  std::unique_ptr<Dealer> dealer_;
   std::optional<Job> arrived_;
   std::optional<RecipeReply> recipe_;
   LeaseId last_{};
@@ -62,6 +65,8 @@ class SchedulerLink {
   Instant renew_at_;
   Instant reached_at_;
   bool said_away_ = false;
+  std::optional<Instant> connect_again_at_;
+  std::string last_refusal_;
   std::string last_complaint_;
 };
 

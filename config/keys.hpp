@@ -1,0 +1,33 @@
+// CURVE keys, as 40 characters of Z85 each.
+#pragma once
+
+#include <string>
+#include <vector>
+
+namespace stoker {
+
+// What CURVE adds to a frame.
+inline constexpr int curve_bytes = 33;
+
+// All empty where CURVE is not used.
+struct Keys {
+  std::string secret_key;  // This process's own. Never shown.
+  std::string public_key;  // Follows from `secret_key`.
+  std::string scheduler_key;
+  std::vector<std::string> allowed_keys;
+
+  [[nodiscard]] bool used() const { return !secret_key.empty(); }
+};
+
+// A new secret key, with its public key.
+Keys make_keys();
+
+namespace config {
+class Table;
+// Reads the keys of [scheduler].
+Keys read_keys(Table& table);
+// For after the table's finish(), so that a misspelt name is reported as that.
+void require_secret_key(const Table& table, const Keys& keys);
+}  // namespace config
+
+}  // namespace stoker
