@@ -17,7 +17,11 @@ namespace stoker {
 
 // The state keeps these enumerations by number: add to their ends only.
 enum class SourceType : std::uint8_t { sqlite, mysql };
-enum class StoreType : std::uint8_t { memcached };
+enum class StoreType : std::uint8_t { memcached, files, table };
+enum class ServerHash : std::uint8_t { php, ketama, crc32, nginx_consistent };
+enum class KeyEscape : std::uint8_t { none, nginx };
+enum class Layout : std::uint8_t { path, sha1 };
+enum class KeyHash : std::uint8_t { none, md5, sha1 };
 enum class Format : std::uint8_t { mustache, json, php, raw };
 enum class Shape : std::uint8_t { rows, row, list, value };
 enum class Filter : std::uint8_t { markdown, paragraphs, json, urldecode, rfc822, rfc3339 };
@@ -40,6 +44,12 @@ struct StoreConfig {
   std::string name;
   StoreType type{};
   std::vector<std::string> servers;  // Each "host:port", "[address]:port" or "/path/to/socket".
+  ServerHash hash{};
+  KeyEscape escape{};
+  std::string dir;
+  Layout layout{};
+  SourceConfig source;  // Of a table.
+  std::string table;
 
   bool operator==(const StoreConfig&) const = default;
 };
@@ -56,7 +66,8 @@ struct Template {
 struct View {
   std::string name;
   KeyPattern key;
-  std::vector<std::string> key_columns;  // The variables of `key`: the order of an entry's Params.
+  std::vector<std::string>
+      key_columns;  // The variables of `key`, less a page's: the order of an entry's Params.
   std::string query;
   std::string order;
   std::string keys;
@@ -72,9 +83,26 @@ struct View {
   std::uint32_t flags = 0;
   int priority = 0;
   Duration timeout{30'000};
+  std::uint32_t per_page = 0;  // Here and below, 0 stands for none.
+  std::uint32_t max_pages = 0;
+  bool lazy = false;
+  Duration idle = std::chrono::days{30};
+  std::uint32_t max_entries = 1'000'000;
+  bool fragment = false;
+  std::map<std::string, KeyPattern> include;
+  Duration refresh{};
+  Duration throttle{};
+  Duration ttl{};
+  KeyHash hash_key{};
+  bool gzip = false;
 
   // The key of an entry, with the `urldecode` filter applied to its key columns.
-  [[nodiscard]] std::string key_of(std::string_view params) const;
+  [[nodiscard]] std::string key_of(std::string_view params, std::uint32_t page = 1) const;
+  // The keys of the fragments that an entry embeds, in the order of `include`.
+  [[nodiscard]] std::vector<std::string> included_keys(std::string_view params) const;
+  // Each way to read a key as a page after the first: its first page's key, and its number.
+  [[nodiscard]] std::vector<std::pair<std::string, std::uint32_t>> later_page(
+      std::string_view page_key) const;
 
   bool operator==(const View&) const = default;
 };
@@ -82,7 +110,7 @@ struct View {
 struct Recipe {
   View view;
   SourceConfig source;
-  StoreConfig store;
+  StoreConfig store;  // Blank for a fragment.
 
   bool operator==(const Recipe&) const = default;
 };

@@ -37,11 +37,14 @@ void from_json(const Json& in, TagPattern& pattern) { pattern = TagPattern(in.ge
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(SourceConfig, name, type, path, host, port, socket, user,
                                                 database, tls_ca)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(StoreConfig, name, type, servers)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(StoreConfig, name, type, servers, hash, escape, dir, layout,
+                                                source, table)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Template, name, text, partials)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(View, name, key, key_columns, query, order, keys, with,
                                                 depends, find, format, mustache, shape, columns, filters,
-                                                empty, flags, priority, timeout)
+                                                empty, flags, priority, timeout, per_page, max_pages, lazy,
+                                                idle, max_entries, fragment, include, refresh, throttle, ttl,
+                                                hash_key, gzip)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Recipe, view, source, store)
 
 std::string encode_recipe(const Recipe& recipe) {

@@ -11,9 +11,16 @@ bool decodes(const View& view, const std::string& column) {
   return filter != view.filters.end() && filter->second == Filter::urldecode;
 }
 
+// Under one name, a MySQL database that has moved to another host is taken to have moved with its rows.
+bool same_database(const SourceConfig& a, const SourceConfig& b) {
+  return a.type == b.type && a.path == b.path && a.database == b.database &&
+         (a.name == b.name || (a.host == b.host && a.port == b.port && a.socket == b.socket));
+}
+
 Recipe output_settings(Recipe recipe) {
   recipe.view.priority = 0;
-  recipe.view.timeout = {};
+  recipe.view.timeout = recipe.view.idle = recipe.view.refresh = recipe.view.throttle = {};
+  recipe.view.max_entries = 0;
   recipe.view.find.clear();
   recipe.source.name.clear();
   recipe.source.tls_ca.clear();
@@ -24,7 +31,14 @@ Recipe output_settings(Recipe recipe) {
 }  // namespace
 
 bool share_keys(const Recipe& a, const Recipe& b) {
-  if (a.store.type != b.store.type) return false;
+  if (a.view.fragment || b.view.fragment) return a.view.fragment == b.view.fragment;
+  if (a.store.type != b.store.type || a.view.hash_key != b.view.hash_key) return false;
+  if (a.store.type == StoreType::table)
+    return a.store.table == b.store.table && same_database(a.store.source, b.store.source);
+  if (a.store.type == StoreType::files) {
+    return a.store.dir == b.store.dir && a.store.layout == b.store.layout &&
+           (a.store.layout == Layout::path || a.view.name == b.view.name);
+  }
   const std::vector<std::string>& ours = a.store.servers;
   const std::vector<std::string>& theirs = b.store.servers;
   return a.store.name == b.store.name ||
@@ -32,7 +46,8 @@ bool share_keys(const Recipe& a, const Recipe& b) {
 }
 
 bool same_keys(const Recipe& a, const Recipe& b) {
-  return a.view.key == b.view.key && share_keys(a, b) &&
+  return a.view.key == b.view.key && a.view.key_columns == b.view.key_columns &&
+         a.store.escape == b.store.escape && share_keys(a, b) &&
          std::all_of(a.view.key_columns.begin(), a.view.key_columns.end(), [&](const std::string& column) {
            return decodes(a.view, column) == decodes(b.view, column);
          });

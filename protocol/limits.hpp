@@ -3,6 +3,7 @@
 
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 
 namespace stoker::limits {
 
@@ -22,6 +23,9 @@ inline constexpr std::chrono::milliseconds longest_wait = std::chrono::days{30};
 
 // The most that a reply lists, for `entries` and for a dry run.
 inline constexpr std::size_t listed_entries = 20'000;
+
+inline constexpr std::uint32_t pages = 100'000;  // Of one entry.
+inline constexpr std::size_t fragment_bytes = std::size_t{1} << 20;
 
 // A tag that touches more entries of a view than this, or an event with more tags, goes to `bulk`.
 inline constexpr std::size_t edit_entries = 100;

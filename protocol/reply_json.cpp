@@ -27,7 +27,7 @@ Json members(const Refusal& refusal) {
       {"error", {{"code", codes.at(static_cast<std::size_t>(refusal.code))}, {"message", refusal.message}}}};
 }
 
-Json members(const Done& done) { return {{"clock", number(done.clock)}}; }
+Json members(const Done& done) { return {{"clock", number(done.clock)}, {"found", done.found == true}}; }
 
 Json members(const Status& status) {
   Json json = members(status.total);
@@ -36,6 +36,7 @@ Json members(const Status& status) {
   json["refills"] = status.refills;
   json["mismatches"] = status.mismatches;
   json["idle_tags"] = status.idle_tags;
+  json["timed"] = status.timed;
   json["warnings"] = status.warnings;
   if (const auto& outbox = status.outbox) {
     json["outbox"] = {{"rows", outbox->rows},
@@ -64,7 +65,8 @@ Json members(const Why& why) {
 Json members(const Entries& part) {
   Json entries = Json::array();
   for (const Entries::Known& entry : part.entries)
-    entries.push_back({{"params", params_to_text(entry.params)}, {"fresh", entry.fresh}});
+    entries.push_back(
+        {{"params", params_to_text(entry.params)}, {"fresh", entry.fresh}, {"pages", entry.pages}});
   return {{"entries", std::move(entries)}, {"next", part.next ? Json(*part.next) : Json()}};
 }
 
@@ -87,7 +89,7 @@ std::string format_reply(const Reply& reply, std::string_view id) {
   const std::string start = fmt::format(R"({{"ok":{},{}{}{})", !std::holds_alternative<Refusal>(reply),
                                         id.empty() ? "" : R"("id":)", id, id.empty() ? "" : ",");
   // Nearly every reply is this one, and a JSON tree would cost as much as its event did.
-  if (const auto* done = std::get_if<Done>(&reply))
+  if (const auto* done = std::get_if<Done>(&reply); done != nullptr && !done->found.has_value())
     return fmt::format(R"({}"clock":{}}})", start, number(done->clock));
   const Json json = std::visit([](const auto& kind) { return members(kind); }, reply);
   return start + json.dump(-1, ' ', false, Json::error_handler_t::replace).substr(1);

@@ -80,9 +80,35 @@ Wait wait(const Json& request) {
   return flag(request, "wait") ? Wait(timeout) : std::nullopt;
 }
 
+std::optional<WallTime> time_at(const Json& request) {
+  const Json* value = field(request, "at");
+  if (value == nullptr) return std::nullopt;
+  const auto time = parse_time(value->is_string() ? value->get<std::string>() : value->dump());
+  if (!time) bad(R"("at" must be Unix seconds, or a time such as "2027-01-01T09:00:00Z")");
+  return time;
+}
+
+Request want(const Json& request) {
+  Want want{text(request, "view"), {}, wait(request)};
+  const Json* params = field(request, "params");
+  // PHP writes an empty map as [].
+  if (params == nullptr || (params->is_array() && params->empty())) return want;
+  if (!params->is_object()) bad(R"("params" must be an object, such as {"id": 5})");
+  for (const auto& param : params->items()) {
+    const Json& value = param.value();
+    if (!value.is_string() && !value.is_number())
+      bad(fmt::format("the param {} must be a string or a number", quote(param.key())));
+    want.params[param.key()] = value.is_string() ? value.get<std::string>() : value.dump();
+  }
+  return want;
+}
+
 Request notify(const Json& request) {
   if (field(request, "tags") == nullptr) bad("\"notify\" needs \"tags\", a list of strings");
-  Notify event{.tags = texts(request, "tags"), .wait = wait(request), .dry_run = flag(request, "dry_run")};
+  Notify event{.tags = texts(request, "tags"),
+               .wait = wait(request),
+               .dry_run = flag(request, "dry_run"),
+               .at = time_at(request)};
   for (std::string& tag : event.tags) {
     auto parsed = parse_tag(tag);
     if (const auto* refusal = std::get_if<Refusal>(&parsed)) throw Refused(refusal->code, refusal->message);
@@ -99,6 +125,11 @@ Request entries(const Json& request) {
 
 Request repair(const Json& request) {
   Repair repair{text(request, "view"), texts(request, "entries"), wait(request)};
+  if (const Json* pages = field(request, "pages")) {
+    if (!pages->is_number_unsigned() || *pages > limits::pages)
+      bad(fmt::format("\"pages\" must be a whole number, at most {}", limits::pages));
+    repair.pages = pages->get<std::uint32_t>();
+  }
   for (Params& params : repair.entries) params = params_from_text(params);
   return repair;
 }
@@ -110,11 +141,13 @@ Request read(const Json& request) {
   if (op == "notify") return notify(request);
   if (op == "rebuild")
     return Rebuild{texts(request, "views"), texts(request, "keys"), flag(request, "force"), wait(request)};
+  if (op == "want") return want(request);
   if (op == "status") return AskStatus{};
   if (op == "why") return AskWhy{text(request, "key")};
   if (op == "entries") return entries(request);
   if (op == "repair") return repair(request);
-  bad(fmt::format("there is no op {}; use one of: notify, rebuild, status, why, entries, repair", quote(op)));
+  bad(fmt::format("there is no op {}; use one of: notify, rebuild, want, status, why, entries, repair",
+                  quote(op)));
 }
 
 }  // namespace

@@ -22,12 +22,19 @@ struct Notify {
   std::vector<std::string> tags;  // Normalised and within the limits.
   Wait wait;
   bool dry_run = false;
+  std::optional<WallTime> at;
 };
 
 struct Rebuild {
   std::vector<std::string> views;
   std::vector<std::string> keys;
   bool force = false;
+  Wait wait;
+};
+
+struct Want {
+  std::string view;
+  Binding params;
   Wait wait;
 };
 
@@ -48,9 +55,10 @@ struct Repair {
   std::string view;
   std::vector<Params> entries;
   Wait wait;
+  std::uint32_t pages = 1;  // The store may hold this many of each.
 };
 
-using Request = std::variant<Notify, Rebuild, AskStatus, AskWhy, AskEntries, Repair>;
+using Request = std::variant<Notify, Rebuild, AskStatus, AskWhy, AskEntries, Repair, Want>;
 
 enum class ErrorCode : std::uint8_t { bad_request, too_large, not_found, timeout, build_failed, unavailable };
 
@@ -61,6 +69,7 @@ struct Refusal {
 
 struct Done {
   Clock clock{};
+  std::optional<bool> found;  // For a want.
 };
 
 struct Counts {
@@ -92,6 +101,7 @@ struct Status {
   std::vector<std::string> warnings;
   std::uint64_t refills = 0;
   std::uint64_t mismatches = 0;  // Found by the audit.
+  std::uint64_t timed = 0;       // Tags that wait for their time.
   std::uint64_t idle_tags = 0;   // Tags that touched nothing.
   std::optional<OutboxStatus> outbox;
 };
@@ -109,6 +119,7 @@ struct Entries {
   struct Known {
     Params params;
     bool fresh = false;
+    std::uint32_t pages = 1;
   };
   std::vector<Known> entries;
   std::optional<std::uint64_t> next;  // The `from` of the next part.

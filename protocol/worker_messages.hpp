@@ -31,18 +31,26 @@ enum class JobKind : std::uint8_t {
   sweep,    // Report in `missing` those of `items` that the store has lost.
   watch,    // Report the `generation` and `evictions` of the view's store.
   audit,    // Report in `missing` those of `items` whose stored value is not what the source gives.
+  check,  // Try the recipe, and say in one result whether it is `stored` (sound), `failed` or `unreachable`.
 };
 
 struct Item {
   Params params;
-  STOKER_FIELDS(params)
+  // The store holds no page after this one, and none after it may be written.
+  std::uint32_t pages = 1;
+  // Positions in the job's `fragments`, in the order of the view's `include`. In the audit of a fragment,
+  // one more follows: its own bytes.
+  std::vector<std::uint32_t> includes;
+  STOKER_FIELDS(params, pages, includes)
 };
 
 // Says that a lease on one of the job's keys ended unreported, so that its writes may still arrive.
 struct Fence {
   // Every such lease has a lower id than this; 0 if there is none. Passing a fence once is enough.
   LeaseId before{};
-  STOKER_FIELDS(before)
+  // For a store of files: the leases below `before` that have not ended.
+  std::vector<LeaseId> running;
+  STOKER_FIELDS(before, running)
 };
 
 struct Job {
@@ -51,10 +59,12 @@ struct Job {
   RecipeHash recipe{};
   Clock built_from{};
   Stamp deadline;
-  Fence fence;
+  Fence fence;  // A sweep has one too, to clear away what ended leases left.
   std::vector<Item> items;
   std::vector<Binding> look_ups;
-  STOKER_FIELDS(lease, kind, recipe, built_from, deadline, fence, items, look_ups)
+  std::vector<std::string> fragments;
+  bool sync = false;  // For a watch: make all that has been written outlast a crash of the machine.
+  STOKER_FIELDS(lease, kind, recipe, built_from, deadline, fence, items, look_ups, fragments, sync)
 };
 
 struct Renewed {
@@ -98,6 +108,7 @@ enum class Outcome : std::uint8_t {
   unreachable,  // As failed, but the source or store is to blame, so it may be retried in a batch.
   split,        // Nothing was written: its batch ran out of time, so it should be tried alone.
   unknown,      // Its write was sent and not answered, so the bytes may still arrive.
+  grow,         // Nothing was written: it has more `pages` than its item allows.
 };
 
 struct Result {
@@ -105,7 +116,9 @@ struct Result {
   Outcome outcome{};
   std::vector<std::string> tags;  // Normalised, each once. For `stored` and `empty`.
   std::string error;
-  STOKER_FIELDS(params, outcome, tags, error)
+  std::uint32_t pages = 1;  // For `stored` and `grow`.
+  std::string value;        // Of a fragment that is `stored` or `empty`.
+  STOKER_FIELDS(params, outcome, tags, error, pages, value)
 };
 
 struct Report {

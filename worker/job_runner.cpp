@@ -74,6 +74,8 @@ class JobRunner {
         return watch();
       case JobKind::audit:
         return audit();
+      case JobKind::check:
+        return check();
     }
     throw Error("this worker does not know the kind of the job; run one release of stoker everywhere");
   }
@@ -160,6 +162,17 @@ class JobRunner {
   void sweep() {
     report_.missing = store_.missing(view_, keys());
     claim(length_bytes * report_.missing.size());
+  }
+
+  void check() {
+    Result& result = report_.results.emplace_back();
+    try {
+      source_.check();
+    } catch (const Unreachable& fault) {
+      result = {.outcome = Outcome::unreachable, .error = clip(fault.what())};
+    } catch (const Error& fault) {
+      result = {.outcome = Outcome::failed, .error = clip(fault.what())};
+    }
   }
 
   void watch() {
