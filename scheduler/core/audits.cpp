@@ -2,9 +2,11 @@
 
 #include <algorithm>
 
+#include "protocol/limits.hpp"
 #include "protocol/log.hpp"
 #include "protocol/text.hpp"
 #include "scheduler/core/entries.hpp"
+#include "scheduler/core/fragments.hpp"
 #include "scheduler/core/searches.hpp"
 
 namespace stoker::core {
@@ -29,7 +31,10 @@ void judge(Model& model, ViewState& view, std::string_view params, LeaseId seen_
 }  // namespace
 
 Instant audit_due(const Model& model, const ViewState& view) {
-  if (view.retired || model.settings.once || model.settings.audit == Duration{}) return Instant::max();
+  // A view with `refresh` is expected to drift from its source.
+  if (view.retired || view.view().refresh != Duration{} || model.settings.once ||
+      model.settings.audit == Duration{})
+    return Instant::max();
   return view.audit.due;
 }
 
@@ -43,12 +48,15 @@ bool start_audit(Model& model, ViewState& view, Lease& lease, Job& job) {
   // A start has just listed the view, and has more pressing work.
   if (first) return false;
 
-  for (std::size_t walked = 0; walked < size; ++walked) {
+  FragmentPack fragments(model, job);
+  for (std::size_t walked = 0; walked < size && fragments.bytes() < limits::fragment_bytes; ++walked) {
     const auto id = model.graph.next(view.id, view.audit.position);
     if (!id) break;
     if (model.graph[*id].stale) continue;
     lease.entries.push_back(*id);
-    job.items.push_back({Params(model.graph[*id].params.view())});
+    job.items.push_back({Params(model.graph[*id].params.view()), model.graph[*id].pages});
+    fragments.add_includes(*id, job.items.back());
+    if (view.view().fragment) fragments.add(*id, job.items.back());
   }
   if (std::size_t ahead = view.audit.position; !model.graph.next(view.id, ahead)) {
     view.audit.position = 0;

@@ -2,11 +2,15 @@
 
 #include <algorithm>
 
+#include "protocol/limits.hpp"
 #include "protocol/log.hpp"
 #include "protocol/text.hpp"
 #include "scheduler/core/entries.hpp"
+#include "scheduler/core/fragments.hpp"
 #include "scheduler/core/keys.hpp"
 #include "scheduler/core/saving.hpp"
+#include "scheduler/core/wants.hpp"
+#include "scheduler/core/watches.hpp"
 
 namespace stoker::core {
 namespace {
@@ -21,7 +25,7 @@ class Results {
   Results(Model& model, Lease& lease) : model_(model), lease_(lease), view_(*model.views[lease.view]) {}
 
   // Returns whether the entry stays leased.
-  bool apply(EntryId id, const Result& result) {
+  bool apply(EntryId id, Result& result) {
     Entry& entry = model_.graph[id];
     if (result.outcome == Outcome::unknown && lease_.writes()) {
       fail(id, result.error, Backoff::outage_cap);
@@ -41,11 +45,12 @@ class Results {
         entry.again = false;
         enqueue(model_, id);
         break;
+      case Outcome::grow:
+        grow(id, result.pages);
+        break;
       case Outcome::failed:
-        fail(id, result.error, Backoff::entry_cap);
-        entry.alone = true;
-        entry.edit = entry.edit && entry.again;
-        retry_later(model_, id);
+        add_tags(id, result);
+        failed(id, result.error);
         break;
       default:
         fail(id, result.error, Backoff::outage_cap);
@@ -55,30 +60,69 @@ class Results {
   }
 
  private:
-  void stored(EntryId id, const Result& result) {
+  void stored(EntryId id, Result& result) {
     Entry& entry = model_.graph[id];
-    // By the tags just reported: an event during the build could not know that the entry has them.
-    for (const std::string& tag : result.tags) {
-      if (entry.again || !model_.changes.changed_after(tag, lease_.built_from)) continue;
-      entry.again = true;
-      entry.cause = Cause(tag, model_.now.instant);
-    }
+    check_tags(entry, result);
+    for (std::string& tag : fragment_tags(lease_.version->recipe.view, result.params))
+      result.tags.push_back(std::move(tag));
     tags_.assign(result.tags.begin(), result.tags.end());
     const bool absent = result.outcome == Outcome::empty;
     const bool retagged = model_.graph.tags.assign(id, entry.tags, tags_);
-    const bool same = !retagged && entry.built && entry.absent == absent && !entry.again;
+    const std::uint32_t pages = std::clamp<std::uint32_t>(result.pages, 1, entry.pages);
+    const bool same = !retagged && !entry.unsaved_tags && entry.built && entry.absent == absent &&
+                      entry.pages == pages && !entry.again;
+    entry.pages = pages;
     entry.absent = absent;
     entry.built = true;
     entry.built_at = model_.now.instant;
     entry.unfenced = false;
     count_build();
+    const WaiterList waiters = model_.waiters.take(id, lease_.id);
+    if (view_.view().fragment) set_fragment(model_, id, std::move(result.value), waiters);
     settle(model_, id);
     if (same) {
       model_.journal.append(record::Fresh{id, model_.now.wall});
     } else {
       save_entry(model_, id, tags_);
     }
-    model_.waiters.release(model_.waiters.take(id, lease_.id));
+    model_.waiters.release(waiters);
+  }
+
+  // By the tags just reported: an event during the build could not know that the entry has them.
+  void check_tags(Entry& entry, const Result& result) {
+    for (const std::string& tag : result.tags) {
+      if (entry.again || !model_.changes.changed_after(tag, lease_.built_from)) continue;
+      entry.again = true;
+      entry.cause = Cause(tag, model_.now.instant);
+    }
+  }
+
+  // The row that broke the build may be one that the stored value lacks, and its event should retry it.
+  void add_tags(EntryId id, const Result& result) {
+    Entry& entry = model_.graph[id];
+    check_tags(entry, result);
+    const std::vector<std::string> old = model_.graph.tags.tags(entry.tags);
+    std::set<std::string_view> all(old.begin(), old.end());
+    all.insert(result.tags.begin(), result.tags.end());
+    if (all.size() == old.size()) return;
+    tags_.assign(all.begin(), all.end());
+    model_.graph.tags.assign(id, entry.tags, tags_);
+    entry.unsaved_tags = true;
+  }
+
+  void grow(EntryId id, std::uint32_t pages) {
+    const std::string error = claim_pages(model_, id, std::min(pages, limits::pages));
+    if (!error.empty()) return failed(id, error);
+    model_.graph[id].again = false;
+    enqueue(model_, id);
+  }
+
+  void failed(EntryId id, const std::string& error) {
+    Entry& entry = model_.graph[id];
+    fail(id, error, Backoff::entry_cap);
+    entry.alone = true;
+    entry.edit = entry.edit && entry.again;
+    retry_later(model_, id);
   }
 
   void probed(EntryId id) {
@@ -93,9 +137,18 @@ class Results {
     Entry& entry = model_.graph[id];
     if (lease_.writes()) entry.unfenced = false;
     if (lease_.kind == JobKind::build) count_build();
-    if (!entry.again || (lease_.writes() && view_.retired)) return drop(model_, id);
+    if (lease_.kind == JobKind::build) note_gone(model_, id, lease_);
+    if (!entry.again || (lease_.writes() && (view_.retired || entry.evicted))) return drop(model_, id);
+    // A removal answers nobody: a want has called it off.
+    const WaiterList waiters =
+        model_.waiters.take(id, lease_.kind == JobKind::remove ? LeaseId{} : lease_.id);
+    if (view_.view().fragment && lease_.kind == JobKind::build) {
+      entry.built = true;
+      set_fragment(model_, id, "", waiters);
+    }
     settle(model_, id);
-    model_.waiters.release(model_.waiters.take(id, lease_.id));
+    model_.waiters.not_found(waiters);
+    model_.waiters.release(waiters);
   }
 
   void fail(EntryId id, const std::string& error, Duration cap) {
@@ -104,7 +157,7 @@ class Results {
       log::error("{}: {}", describe(model_, id), error);
       last_logged_ = error;
     }
-    record_failure(model_, id, error, cap);
+    record_failure(model_, id, error, cap, lease_.id);
   }
 
   void count_build() {
@@ -133,7 +186,7 @@ void touch_loose_matches(Model& model, const Lease& lease, const Report& report)
     touch.waiters.insert(touch.waiters.end(), waiters.begin(), waiters.end());
     model.waiters.await(lease.entries[i], waiters, lease.id);
   }
-  for (const Params& params : report.found.front()) touch_entry(model, view, params, touch);
+  for (const Params& params : report.found.front()) touch_found(model, view, params, touch);
   model.waiters.release(touch.waiters);
 }
 
@@ -158,26 +211,43 @@ std::optional<LaneQueue::Front> next_queued(const Model& model, ViewState& view,
       [&](EntryId id) { return model.graph[id].queued && model.graph[id].edit == (lane == Lane::edit); });
 }
 
+JobKind job_for(const ViewState& view, const Entry& entry) {
+  if (view.retired || entry.evicted) return JobKind::remove;
+  return entry.rival ? JobKind::probe : JobKind::build;
+}
+
+Fence fence_before(const Model& model, const ViewState& view, LeaseId before) {
+  Fence fence{before};
+  if (view.recipe().store.type != StoreType::files) return fence;
+  for (const auto& [id, lease] : model.leases) {
+    if (id < before && lease.writes()) fence.running.push_back(id);
+  }
+  return fence;
+}
+
 bool start_batch(Model& model, ViewState& view, Lease& lease, Job& job) {
   // While nothing can be written there is no time to measure, and no reason to go slowly.
   const std::size_t size =
       view.outage.failing() ? std::max<std::size_t>(view.batch.size(), 100) : view.batch.size();
-  for (std::size_t bytes = 0; job.items.size() < size && bytes < batch_bytes;) {
+  FragmentPack fragments(model, job);
+  for (std::size_t bytes = 0; job.items.size() < size && bytes + fragments.bytes() < batch_bytes;) {
     const auto front = next_queued(model, view, lease.lane);
     if (!front) break;
     Entry& entry = model.graph[front->entry];
-    if (view.retired && entry.rival) {
+    if ((view.retired || entry.evicted) && entry.rival) {
       drop(model, front->entry);
       continue;
     }
-    if (entry.rival != (lease.kind == JobKind::probe) || (entry.alone && !job.items.empty())) break;
+    if (job_for(view, entry) != lease.kind || (entry.alone && !job.items.empty())) break;
     view.queue(lease.lane).pop();
     entry.queued = false;
+    if (lease.kind == JobKind::build && !fragments.ready(front->entry)) continue;
     entry.leased = true;
     entry.lease = lease.id;
-    if (entry.unfenced) job.fence.before = model.fence;
+    if (entry.unfenced && job.fence.before == LeaseId{}) job.fence = fence_before(model, view, model.fence);
     lease.entries.push_back(front->entry);
-    job.items.push_back({Params(entry.params.view())});
+    job.items.push_back({Params(entry.params.view()), entry.pages});
+    if (lease.kind == JobKind::build) fragments.add_includes(front->entry, job.items.back());
     bytes += entry.params.view().size();
     if (entry.alone) break;
   }
@@ -196,6 +266,7 @@ void batch_reported(Model& model, Lease& lease, Report& report) {
     if (results.apply(lease.entries[i], report.results[i])) unknown.push_back(lease.entries[i]);
   }
   note_pace(model, lease, report);
+  if (lease.writes()) note_written(model, lease);
   lease.entries = std::move(unknown);
 }
 
@@ -217,7 +288,7 @@ void batch_lost(Model& model, Lease& lease, bool sent) {
 
 void late_report(Model& model, const Report& report) {
   const ViewState* view = model.find_view(report.view);
-  if (view == nullptr || report.results.empty()) return;
+  if (view == nullptr || view->view().fragment || report.results.empty()) return;
   const Touch touch = model.touch("a late write", Lane::bulk);
   for (const Result& result : report.results) {
     if (const auto id = model.graph.find(view->id, result.params)) mark_stale(model, *id, touch);

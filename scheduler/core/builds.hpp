@@ -6,6 +6,8 @@
 namespace stoker::core {
 
 std::optional<LaneQueue::Front> next_queued(const Model& model, ViewState& view, Lane lane);
+JobKind job_for(const ViewState& view, const Entry& entry);
+Fence fence_before(const Model& model, const ViewState& view, LeaseId before);
 // Returns false if no entry was ready after all.
 bool start_batch(Model& model, ViewState& view, Lease& lease, Job& job);
 

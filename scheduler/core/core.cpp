@@ -9,10 +9,14 @@
 #include "scheduler/core/explain.hpp"
 #include "scheduler/core/leases.hpp"
 #include "scheduler/core/recipes.hpp"
+#include "scheduler/core/refreshes.hpp"
 #include "scheduler/core/requests.hpp"
 #include "scheduler/core/restoring.hpp"
 #include "scheduler/core/saving.hpp"
 #include "scheduler/core/sweeps.hpp"
+#include "scheduler/core/timers.hpp"
+#include "scheduler/core/trials.hpp"
+#include "scheduler/core/wants.hpp"
 #include "scheduler/core/watches.hpp"
 
 namespace stoker::core {
@@ -31,6 +35,11 @@ void Core::start(Now now, const std::vector<Recipe>& recipes) {
 void Core::set_recipes(Now now, const std::vector<Recipe>& recipes) {
   model_->now = now;
   adopt_recipes(*model_, recipes);
+}
+
+void Core::propose_recipes(Now now, const std::vector<Recipe>& recipes) {
+  model_->now = now;
+  propose(*model_, recipes);
 }
 
 void Core::request(Now now, RequestId id, const Request& request) {
@@ -53,6 +62,12 @@ void Core::advance(Now now) {
   expire_leases(*model_);
   release_delayed(*model_);
   judge_suspects(*model_);
+  fire_timed(*model_);
+  for (const auto& view : model_->views) {
+    if (!view) continue;
+    refresh_old_entries(*model_, *view);
+    evict_unwanted(*model_, *view);
+  }
   forget_retired_views(*model_);
   model_->waiters.expire(now.instant);
 }
@@ -70,7 +85,7 @@ Output Core::take_output() { return std::exchange(model_->output, {}); }
 
 Instant Core::next_wake() const {
   const Model& model = *model_;
-  Instant wake = std::min(save_due(model), model.waiters.next_deadline());
+  Instant wake = std::min({save_due(model), model.waiters.next_deadline(), timed_due(model)});
   if (!model.delays.empty()) wake = std::min(wake, model.delays.begin()->first);
   if (!model.verdicts.empty()) wake = std::min(wake, model.verdicts.front().first);
   for (const auto& [id, lease] : model.leases) wake = std::min(wake, lease.deadline + limits::lease_margin);
@@ -79,10 +94,12 @@ Instant Core::next_wake() const {
     if (time > model.now.instant) wake = std::min(wake, time);
   };
   unless_past(model.writes_from);
+  for (const Candidate& candidate : model.proposal) unless_past(trial_due(candidate));
   for (const auto& view : model.views) {
     if (!view) continue;
     for (const Backoff* backoff : {&view->outage, &view->listing_backoff, &view->look_up_backoff})
       unless_past(backoff->retry_at);
+    wake = std::min({wake, refresh_due(*view), eviction_due(*view)});
     unless_past(sweep_due(*view));
     unless_past(watch_due(model, *view));
     unless_past(audit_due(model, *view));

@@ -33,6 +33,8 @@ struct Settings {
   std::size_t max_changes = 1'000'000;
   std::size_t max_look_ups = 100'000;  // For each view.
   std::size_t max_suspects = 100'000;
+  std::size_t max_timed_tags = 1'000'000;
+  std::size_t max_unbuilt = 1'000'000;  // With this many of a view stale, a want adds no entry to it.
   std::size_t max_workers = 4096;
   std::size_t compact_after_bytes = std::size_t{4} << 20;
   std::size_t compact_slice = 2000;  // Entries in each commit.
@@ -69,6 +71,8 @@ class Core {
   void restore(const Block& block);
   void start(Now now, const std::vector<Recipe>& recipes);
   void set_recipes(Now now, const std::vector<Recipe>& recipes);
+  // As set_recipes(), but a worker tries each changed recipe first, and one that fails is not adopted.
+  void propose_recipes(Now now, const std::vector<Recipe>& recipes);
 
   void request(Now now, RequestId id, const Request& request);
   void receive(Now now, const WorkerId& worker, ToScheduler message);

@@ -5,9 +5,11 @@
 
 #include "scheduler/core/audits.hpp"
 #include "scheduler/core/builds.hpp"
+#include "scheduler/core/fragments.hpp"
 #include "scheduler/core/saving.hpp"
 #include "scheduler/core/searches.hpp"
 #include "scheduler/core/sweeps.hpp"
+#include "scheduler/core/trials.hpp"
 #include "scheduler/core/watches.hpp"
 
 namespace stoker::core {
@@ -44,13 +46,12 @@ bool may_remove(const Model& model, const ViewState& retired) {
 
 void consider_entries(Model& model, ViewState& view, Lane lane, Choice& best) {
   const auto front = next_queued(model, view, lane);
-  if (!front || (view.retired && !may_remove(model, view))) return;
+  if (!front || (view.retired && !may_remove(model, view)) || waits_for_fragment_list(model, view)) return;
   if (lane == Lane::bulk && view.outage.failing() && !model.settings.once &&
       (view.jobs > 0 || view.outage.retry_at > model.now.instant))
     return;
   const Entry& entry = model.graph[front->entry];
-  const JobKind kind = view.retired ? JobKind::remove : entry.rival ? JobKind::probe : JobKind::build;
-  consider(best, {&view, kind, lane, front->rank, entry.cause.since()});
+  consider(best, {&view, job_for(view, entry), lane, front->rank, entry.cause.since()});
 }
 
 void consider_chores(const Model& model, ViewState& view, Choice& best) {
@@ -58,7 +59,7 @@ void consider_chores(const Model& model, ViewState& view, Choice& best) {
     if (due <= model.now.instant) consider(best, {&view, kind, Lane::bulk, rank, due});
   };
   when_due(watch_due(model, view), JobKind::watch, search_rank);
-  when_due(sweep_due(view), JobKind::sweep, view.view().priority);
+  when_due(sweep_due(view), JobKind::sweep, view.rank());
   when_due(audit_due(model, view), JobKind::audit, audit_rank);
 }
 
@@ -114,7 +115,7 @@ bool fill(Model& model, ViewState& view, Lease& lease, Job& job) {
   if (lease.kind == JobKind::sweep) return start_sweep(model, view, lease, job);
   if (lease.kind == JobKind::audit) return start_audit(model, view, lease, job);
   if (lease.kind == JobKind::watch) {
-    start_watch(model, view);
+    start_watch(model, view, lease, job);
   } else if (lease.kind == JobKind::list) {
     start_listing(view, lease);
   } else if (lease.kind == JobKind::look_up) {
@@ -125,30 +126,33 @@ bool fill(Model& model, ViewState& view, Lease& lease, Job& job) {
   return true;
 }
 
-void grant(Model& model, const Choice& choice, const WorkerId& name, Worker& worker) {
+// `prepare` completes the lease and its job, and returns false if they come to nothing.
+template <typename Prepare>
+void grant(Model& model, const WorkerId& name, Worker& worker, Lease lease, Prepare prepare) {
   const Instant now = model.now.instant;
-  ViewState& view = *choice.view;
-  Lease lease{.id = model.next_lease,
-              .kind = choice.kind,
-              .lane = choice.lane,
-              .view = view.id,
-              .version = view.version,
-              .worker = name,
-              .built_from = model.clock,
-              .granted_at = now,
-              .deadline = now + model.settings.lease};
+  lease.id = model.next_lease;
+  lease.worker = name;
+  lease.built_from = model.clock;
+  lease.granted_at = now;
+  lease.deadline = now + model.settings.lease;
   // Counted from the worker's own stamp, so a slow message shortens the lease and never lengthens it.
-  Job job{lease.id, lease.kind, view.version->hash, model.clock,
+  Job job{lease.id, lease.kind, lease.version->hash, model.clock,
           worker.stamp + (now - worker.ready_at) + model.settings.lease};
-  if (!fill(model, view, lease, job)) return;
+  if (!prepare(lease, job)) return;
 
-  ++view.jobs;
+  if (lease.kind != JobKind::check) ++model.views[lease.view]->jobs;
   worker.ready = false;
   worker.job = lease.id;
   model.output.messages.emplace_back(name, std::move(job));
   model.leases.emplace(model.next_lease, std::move(lease));
   model.next_lease = after(model.next_lease);
   reserve_lease_ids(model);
+}
+
+Candidate* next_trial(Model& model) {
+  const auto due = std::find_if(model.proposal.begin(), model.proposal.end(),
+                                [&](const Candidate& each) { return trial_due(each) <= model.now.instant; });
+  return due == model.proposal.end() ? nullptr : &*due;
 }
 
 }  // namespace
@@ -158,9 +162,18 @@ void dispatch_jobs(Model& model) {
   while (!model.stopping && !model.journal.urgent()) {
     auto* worker = idle_worker(model);
     if (worker == nullptr) return;
+    if (Candidate* candidate = next_trial(model)) {
+      candidate->running = true;
+      grant(model, worker->first, worker->second, {.kind = JobKind::check, .version = candidate->version},
+            [](Lease& /*lease*/, Job& /*job*/) { return true; });
+      continue;
+    }
     const Choice choice = choose(model);
     if (choice.view == nullptr) return;
-    grant(model, choice, worker->first, worker->second);
+    grant(
+        model, worker->first, worker->second,
+        {.kind = choice.kind, .lane = choice.lane, .view = choice.view->id, .version = choice.view->version},
+        [&](Lease& lease, Job& job) { return fill(model, *choice.view, lease, job); });
   }
 }
 

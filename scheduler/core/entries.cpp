@@ -1,8 +1,10 @@
 #include "scheduler/core/entries.hpp"
 
 #include "scheduler/core/audits.hpp"
+#include "scheduler/core/fragments.hpp"
 #include "scheduler/core/keys.hpp"
 #include "scheduler/core/saving.hpp"
+#include "scheduler/core/wants.hpp"
 
 namespace stoker::core {
 namespace {
@@ -23,6 +25,7 @@ void delay(Model& model, EntryId id, Instant until) {
 void unblock_followers(Model& model, EntryId id) {
   auto pair = model.blocked.lower_bound({id, 0});
   while (pair != model.blocked.end() && pair->first == id) {
+    model.graph[pair->second].blocked = false;
     enqueue(model, pair->second);
     pair = model.blocked.erase(pair);
   }
@@ -43,6 +46,7 @@ void mark_stale(Model& model, EntryId id, const Touch& touch) {
   Entry& entry = model.graph[id];
   const bool answered = entry.lease >= touch.from;
   if (answered && !entry.stale) return;
+  if (entry.evicted && !model.view_of(id).view().lazy) reprieve(entry);
   model.waiters.await(id, touch.waiters, touch.from);
   const bool edit = touch.lane == Lane::edit;
 
@@ -96,6 +100,16 @@ EntryId touch_entry(Model& model, ViewState& view, std::string_view params, cons
   return id;
 }
 
+void touch_found(Model& model, ViewState& view, std::string_view params, const Touch& touch) {
+  if (!view.view().lazy || model.graph.find(view.id, params)) touch_entry(model, view, params, touch);
+}
+
+void reprieve(Entry& entry) {
+  // The running lease may be the one that removes it.
+  if (entry.evicted && entry.leased) entry.again = true;
+  entry.evicted = false;
+}
+
 void mark_view_stale(Model& model, ViewState& view, const Touch& touch) {
   if (view.all_stale_from == touch.from && touch.waiters.empty() && touch.lane == Lane::bulk) return;
   view.all_stale_from = touch.from;
@@ -105,11 +119,21 @@ void mark_view_stale(Model& model, ViewState& view, const Touch& touch) {
 void enqueue(Model& model, EntryId id) {
   Entry& entry = model.graph[id];
   ViewState& view = model.view_of(id);
+  const Instant earliest = entry.built_at + view.view().throttle;
+  if (entry.built && earliest > model.now.instant && !view.retired && !model.settings.once)
+    return delay(model, id, earliest);
   entry.queued = true;
-  view.queue(entry.edit ? Lane::edit : Lane::bulk).push(id, view.view().priority);
+  view.queue(entry.edit ? Lane::edit : Lane::bulk).push(id, view.rank());
 }
 
-void block(Model& model, EntryId id, EntryId until_built) { model.blocked.emplace(until_built, id); }
+void block(Model& model, EntryId id, EntryId until_built) {
+  model.graph[id].blocked = true;
+  model.blocked.emplace(until_built, id);
+}
+
+void hurry(Model& model, EntryId id) {
+  if (cancel_delay(model, id)) enqueue(model, id);
+}
 
 void release_delayed(Model& model) {
   while (!model.delays.empty() && model.delays.begin()->first <= model.now.instant) {
@@ -119,13 +143,13 @@ void release_delayed(Model& model) {
   }
 }
 
-void record_failure(Model& model, EntryId id, const std::string& error, Duration cap) {
+void record_failure(Model& model, EntryId id, const std::string& error, Duration cap, LeaseId lease) {
   Entry& entry = model.graph[id];
   ViewState& view = model.view_of(id);
   if (!entry.failing) ++view.counts.failed;
   entry.failing = true;
   model.failures[id].fail(error, model.now.instant, cap);
-  if (const WaiterList waiters = model.waiters.take(id, entry.lease); !waiters.empty())
+  if (const WaiterList waiters = model.waiters.take(id, lease); !waiters.empty())
     model.waiters.fail(waiters, {ErrorCode::build_failed, describe(model, id) + ": " + error});
   unblock_followers(model, id);
 }
@@ -160,12 +184,17 @@ void drop(Model& model, EntryId id) {
   clear_failure(model, id);
   cancel_delay(model, id);
   unblock_followers(model, id);
-  if (!model.blocked.empty())
+  if (model.graph[id].blocked)
     std::erase_if(model.blocked, [&](const auto& pair) { return pair.second == id; });
   --view.counts.entries;
   if (model.graph[id].stale) --view.counts.stale;
   const bool unfenced = model.graph[id].unfenced;
   const WaiterList waiters = model.waiters.take(id, model.next_lease);
+  if (view.view().fragment) {
+    set_fragment(model, id, "", waiters);
+    model.fragments.erase(id);
+  }
+  forget_wanted(model, id);
   const std::vector<EntryId> heirs = give_up_key(model, id);
   model.graph.remove(id);
   model.journal.append(record::EntryGone{id});
@@ -178,6 +207,7 @@ void drop(Model& model, EntryId id) {
     model.journal.make_urgent();
     mark_stale(model, heir, {model.graph[heir].cause, Lane::bulk, model.next_lease, waiters});
   }
+  model.waiters.not_found(waiters);
   model.waiters.release(waiters);
 }
 

@@ -52,6 +52,7 @@ struct Entry {
   Instant built_at;
   std::uint32_t tags = 0;  // Its list in the TagIndex.
   std::uint32_t key_hash = 0;
+  std::uint32_t pages = 1;  // The most that the store may hold.
 
   bool live : 1 = false;
   bool built : 1 = false;   // At least once.
@@ -61,11 +62,14 @@ struct Entry {
   bool leased : 1 = false;
   bool again : 1 = false;  // Touched since its running lease was granted.
   bool queued : 1 = false;
+  bool blocked : 1 = false;
+  bool evicted : 1 = false;   // Nobody has wanted it for long, so its next job removes it.
   bool edit : 1 = false;      // Its lane, or the one that it will join.
   bool failing : 1 = false;   // Model::failures says why.
   bool alone : 1 = false;     // It gets a batch of its own.
   bool unfenced : 1 = false;  // A lease on its key ended unreported.
-  bool listed : 1 = false;    // The running listing has returned it.
+  bool unsaved_tags : 1 = false;
+  bool listed : 1 = false;  // The running listing has returned it.
 };
 
 }  // namespace stoker::core

@@ -78,7 +78,7 @@ void apply_event(Model& model, const std::vector<std::string>& tags, const Waite
       for (const TagPattern& pattern : view->view().depends) {
         const Reach target = reach(view->view(), pattern, tag);
         idle = idle && target.kind == Reach::nothing;
-        if (target.kind == Reach::entry) touch_entry(model, *view, target.params, touch);
+        if (target.kind == Reach::entry) touch_found(model, *view, target.params, touch);
         if (target.kind == Reach::look_up) want_look_up(model, *view, target.binding, touch);
         if (target.kind == Reach::whole_view && whole_views.insert(view->id).second)
           touch_view(model, *view, touch);
@@ -107,7 +107,8 @@ DryRun rehearse_event(const Model& model, const std::vector<std::string>& tags) 
       const View& view = state->view();
       for (const TagPattern& pattern : view.depends) {
         const Reach target = reach(view, pattern, *tag);
-        if (target.kind == Reach::entry) add({*tag, view.name, Rule::entry, view.key_of(target.params)});
+        if (target.kind == Reach::entry && (!view.lazy || model.graph.find(state->id, target.params)))
+          add({*tag, view.name, Rule::entry, view.key_of(target.params)});
         if (target.kind == Reach::look_up) add({*tag, view.name, Rule::look_up, "", target.binding});
         if (target.kind == Reach::whole_view) add({*tag, view.name, Rule::whole_view});
       }

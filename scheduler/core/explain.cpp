@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "protocol/limits.hpp"
+#include "scheduler/core/fragments.hpp"
 #include "scheduler/core/saving.hpp"
 #include "scheduler/core/sweeps.hpp"
 
@@ -11,10 +12,14 @@ namespace {
 
 constexpr std::size_t failures_shown = 20;
 
-const char* state_of(const Entry& entry, const ViewState& view) {
+bool is_fresh(const Model& model, const Entry& entry, const ViewState& view) {
+  return !entry.stale && view.searches() == 0 && !has_stale_fragments(model, view);
+}
+
+const char* state_of(const Model& model, const Entry& entry, const ViewState& view) {
   if (entry.failing) return "failed";
   if (entry.leased) return "building";
-  return entry.stale || view.searches() > 0 ? "stale" : "fresh";
+  return is_fresh(model, entry, view) ? "fresh" : "stale";
 }
 
 }  // namespace
@@ -41,6 +46,11 @@ Status status_of(const Model& model) {
   status.total.builds = model.builds;
   status.refills = model.refills;
   status.mismatches = model.mismatches;
+  status.timed = model.timed_tags;
+  for (const Candidate& candidate : model.proposal) {
+    if (candidate.state != Candidate::passed && candidate.backoff.failing())
+      status.warnings.push_back(candidate.backoff.error);
+  }
   status.idle_tags = model.idle_tags;
   for (const auto& [store, watch] : model.watches) {
     if (watch.error.empty()) continue;
@@ -62,7 +72,7 @@ Entries entries_of(const Model& model, const ViewState& view, std::size_t from) 
   Entries part;
   while (const auto id = model.graph.next(view.id, from)) {
     const Entry& entry = model.graph[*id];
-    part.entries.push_back({Params(entry.params.view()), !entry.stale && view.searches() == 0});
+    part.entries.push_back({Params(entry.params.view()), is_fresh(model, entry, view), entry.pages});
     if (part.entries.size() < limits::listed_entries) continue;
     part.next = from;
     break;
@@ -73,7 +83,9 @@ Entries entries_of(const Model& model, const ViewState& view, std::size_t from) 
 Why explain(const Model& model, EntryId id) {
   const Entry& entry = model.graph[id];
   const ViewState& view = model.view_of(id);
-  Why why{view.view().name, state_of(entry, view), model.graph.tags.tags(entry.tags), entry.cause.text()};
+  Why why{view.view().name, state_of(model, entry, view), model.graph.tags.tags(entry.tags),
+          entry.cause.text()};
+  std::erase_if(why.tags, is_fragment_tag);
   if (entry.built) why.built_at = wall_time(model, entry.built_at);
   if (entry.failing) why.error = model.failures.at(id).error;
   // The key is not in order while another entry wants it too.

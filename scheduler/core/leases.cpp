@@ -9,6 +9,7 @@
 #include "scheduler/core/builds.hpp"
 #include "scheduler/core/searches.hpp"
 #include "scheduler/core/sweeps.hpp"
+#include "scheduler/core/trials.hpp"
 #include "scheduler/core/watches.hpp"
 
 namespace stoker::core {
@@ -19,7 +20,8 @@ constexpr Duration forget_worker_after = 6 * heartbeat;
 bool searches(const Lease& lease) { return lease.kind == JobKind::list || lease.kind == JobKind::look_up; }
 
 void end(Model& model, LeaseId id) {
-  --model.views[model.leases.extract(id).mapped().view]->jobs;
+  const auto ended = model.leases.extract(id);
+  if (ended.mapped().kind != JobKind::check) --model.views[ended.mapped().view]->jobs;
   const auto oldest = std::find_if(model.leases.begin(), model.leases.end(), [](const auto& each) {
     return each.second.kind == JobKind::build && !each.second.reported;
   });
@@ -33,6 +35,8 @@ void abandon(Model& model, Lease& lease, bool sent, const std::string& error) {
     sweep_failed(model, lease, error);
   } else if (lease.kind == JobKind::watch) {
     watch_failed(model, lease, error);
+  } else if (lease.kind == JobKind::check) {
+    trial_lost(model, lease, error);
   } else if (lease.holds_entries()) {
     batch_lost(model, lease, sent);
   }
@@ -43,6 +47,7 @@ void abandon(Model& model, Lease& lease, bool sent, const std::string& error) {
 bool fits(const Model& model, const Lease& lease, const Report& report) {
   if (!report.error.empty()) return true;
   if (lease.kind == JobKind::list || lease.kind == JobKind::watch) return true;
+  if (lease.kind == JobKind::check) return report.results.size() == 1;
   if (lease.kind == JobKind::look_up) return report.found.size() == lease.look_ups.size();
   if (lease.kind == JobKind::sweep || lease.kind == JobKind::audit) {
     return std::all_of(report.missing.begin(), report.missing.end(),
@@ -87,6 +92,7 @@ void hear(Model& model, Worker& /*worker*/, const WorkerId& /*name*/, Report& re
     if (lease.kind == JobKind::list && report.part > lease.parts) return abandon(model, lease, true, "");
     ++lease.parts;
     if (lease.kind == JobKind::sweep) sweep_reported(model, lease, report);
+    if (lease.kind == JobKind::check) trial_reported(model, lease, report);
     if (lease.kind == JobKind::watch) watch_reported(model, lease, report);
     if (lease.kind == JobKind::audit) audit_reported(model, lease, report);
     if (lease.kind == JobKind::look_up) look_ups_reported(model, lease, report);

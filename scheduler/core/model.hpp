@@ -39,6 +39,8 @@ struct RecipeVersion {
   RecipeHash hash{};
 };
 
+std::shared_ptr<const RecipeVersion> make_version(const Recipe& recipe);
+
 struct Sweep {
   Instant due;
   std::size_t position = 0;
@@ -71,6 +73,44 @@ struct Watch {
   std::optional<std::string> generation;
   std::uint64_t evictions = 0;
   std::string error;
+
+  // For a store of files. These two are saved.
+  std::string synced_generation;
+  Instant synced_at;
+  bool written = true;  // Since the last sync began.
+};
+
+struct Fragment {
+  std::string bytes;
+  LeaseId changed_from{};  // Includers under this lease or a later one were given these bytes.
+};
+
+// The entries of one view that readers have asked for.
+struct Wants {
+  absl::flat_hash_map<EntryId, Instant> last;
+  std::set<std::pair<Instant, EntryId>> by_age;
+
+  // Those lately found not to exist, so that a crowd that asks for one costs one build.
+  struct Gone {
+    Instant at;
+    Clock built_from{};
+  };
+  absl::flat_hash_map<Params, Gone> gone;
+};
+
+struct Refresh {
+  Instant due;
+  std::size_t position = 0;
+  Instant listed_at;
+};
+
+// A recipe that is to be tried before it is adopted.
+struct Candidate {
+  enum State : std::uint8_t { untried, unreachable, failed, passed };
+  std::shared_ptr<const RecipeVersion> version;
+  State state = untried;
+  bool running = false;
+  Backoff backoff;
 };
 
 struct ViewState {
@@ -99,10 +139,15 @@ struct ViewState {
 
   Sweep sweep;
   Audit audit;
+  Refresh refresh;
+  Wants wants;
   LeaseId dropped_before{};  // A listing under an earlier lease may name an entry that has gone since.
 
   [[nodiscard]] const Recipe& recipe() const { return version->recipe; }
   [[nodiscard]] const View& view() const { return version->recipe.view; }
+  // Fragments go first, so that their includers are not built twice.
+  [[nodiscard]] Rank rank() const { return (view().fragment ? Rank{1} << 32 : 0) + view().priority; }
+  [[nodiscard]] bool has_store() const { return !retired && !view().fragment; }
   LaneQueue& queue(Lane lane) { return queues[static_cast<std::size_t>(lane)]; }
   std::deque<Binding>& look_up_queue(Lane lane) { return look_up_queues[static_cast<std::size_t>(lane)]; }
   // Look-ups and listings that may yet touch any entry.
@@ -116,7 +161,7 @@ struct Lease {
   LeaseId id{};
   JobKind kind{};
   Lane lane{};
-  ViewId view = 0;
+  ViewId view = 0;  // Means nothing in a check.
   std::shared_ptr<const RecipeVersion> version;
   WorkerId worker;
   Clock built_from{};
@@ -129,6 +174,7 @@ struct Lease {
   std::vector<LookUp> look_ups;
   std::optional<Touch> listing;
   std::size_t sweep_from = 0;
+  bool sync = false;
 
   [[nodiscard]] bool writes() const { return kind == JobKind::build || kind == JobKind::remove; }
   [[nodiscard]] bool holds_entries() const { return writes() || kind == JobKind::probe; }
@@ -187,6 +233,10 @@ struct Model {
   std::set<std::pair<EntryId, EntryId>> rivals;   // The second wants the key of the first.
   std::uint64_t next_look_up = 1;
   std::map<std::string, Watch> watches;  // By the store's name.
+  absl::flat_hash_map<EntryId, Fragment> fragments;
+  std::map<WallTime, std::set<std::string>> timed;
+  std::size_t timed_tags = 0;
+  std::vector<Candidate> proposal;  // Every view of the configuration that was last proposed.
   std::map<EntryName, Suspect> suspects;
   std::deque<std::pair<Instant, EntryName>> verdicts;  // When each suspect is judged.
 

@@ -7,6 +7,7 @@
 #include "scheduler/core/entries.hpp"
 #include "scheduler/core/saving.hpp"
 #include "scheduler/core/searches.hpp"
+#include "scheduler/core/wants.hpp"
 #include "scheduler/core/watches.hpp"
 
 namespace stoker::core {
@@ -16,9 +17,8 @@ namespace {
 constexpr std::chrono::minutes give_up_removals_after{10};
 
 void set_recipe(Model& model, ViewState& view, const Recipe& recipe) {
-  std::string bytes = encode_recipe(recipe);
-  const RecipeHash hash = hash_recipe(bytes);
-  view.version = std::make_shared<const RecipeVersion>(RecipeVersion{recipe, std::move(bytes), hash});
+  view.version = make_version(recipe);
+  view.refresh.due = {};
   view.outage = {};
   save_view(model, view);
 }
@@ -41,11 +41,15 @@ void retire(Model& model, ViewState& view) {
   save_view(model, view);
   model.waiters.release(cancel_searches(model, view));
   mark_view_stale(model, view, model.touch("view removed", Lane::bulk));
+  model.graph.each(view.id, [&](EntryId id) { hurry(model, id); });
 }
 
 void change(Model& model, ViewState& view, const Recipe& recipe) {
   const bool same = same_output(view.recipe(), recipe);
+  const bool sooner = recipe.view.throttle < view.view().throttle;
   set_recipe(model, view, recipe);
+  if (sooner) model.graph.each(view.id, [&](EntryId id) { hurry(model, id); });
+  adopt_lazy_entries(model, view);
   if (same) return;
   log::info("view {} has changed, so it is rebuilt", quote(recipe.view.name));
   view.batch = {};
@@ -55,6 +59,12 @@ void change(Model& model, ViewState& view, const Recipe& recipe) {
 }
 
 }  // namespace
+
+std::shared_ptr<const RecipeVersion> make_version(const Recipe& recipe) {
+  std::string bytes = encode_recipe(recipe);
+  const RecipeHash hash = hash_recipe(bytes);
+  return std::make_shared<const RecipeVersion>(RecipeVersion{recipe, std::move(bytes), hash});
+}
 
 void adopt_recipes(Model& model, const std::vector<Recipe>& recipes) {
   // Retire first, so that a new view can take over an old one's keys.

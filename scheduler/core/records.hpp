@@ -56,7 +56,8 @@ struct Entry {
   unsigned flags = 0;
   WallTime built_at;
   std::vector<std::string_view> tags;
-  STOKER_FIELDS(id, view, params, flags, built_at, tags)
+  std::uint32_t pages = 1;
+  STOKER_FIELDS(id, view, params, flags, built_at, tags, pages)
 };
 
 struct Stale {
@@ -88,10 +89,43 @@ struct LookUpDone {
   STOKER_FIELDS(id)
 };
 
+// A fragment's value.
+struct Bytes {
+  EntryId id = 0;
+  std::string_view bytes;
+  STOKER_FIELDS(id, bytes)
+};
+
+struct Wanted {
+  EntryId id = 0;
+  WallTime at;
+  STOKER_FIELDS(id, at)
+};
+
+struct Timed {
+  WallTime at;
+  std::vector<std::string_view> tags;
+  STOKER_FIELDS(at, tags)
+};
+
+struct Fired {
+  WallTime at;
+  STOKER_FIELDS(at)
+};
+
+// The files reported before `at` are on their disk, which was seen in this generation.
+struct Synced {
+  std::string_view store;
+  std::string_view generation;
+  WallTime at;
+  STOKER_FIELDS(store, generation, at)
+};
+
 }  // namespace record
 
 using Record =
     std::variant<record::Run, record::View, record::ViewGone, record::Because, record::Entry, record::Stale,
-                 record::Fresh, record::EntryGone, record::LookUp, record::LookUpDone>;
+                 record::Fresh, record::EntryGone, record::LookUp, record::LookUpDone, record::Bytes,
+                 record::Wanted, record::Timed, record::Fired, record::Synced>;
 
 }  // namespace stoker::core

@@ -10,6 +10,8 @@
 #include "scheduler/core/keys.hpp"
 #include "scheduler/core/saving.hpp"
 #include "scheduler/core/searches.hpp"
+#include "scheduler/core/timers.hpp"
+#include "scheduler/core/wants.hpp"
 
 namespace stoker::core {
 namespace {
@@ -46,9 +48,52 @@ WaiterList accept_event(Model& model, RequestId id, Wait wait) {
   return model.waiters.accept(id, {model.clock}, wait, model.now.instant);
 }
 
+Answer keep_for_later(Model& model, RequestId id, const Notify& notify, WallTime at) {
+  if (model.timed_tags + notify.tags.size() > model.settings.max_timed_tags) {
+    return Refusal{ErrorCode::too_large,
+                   fmt::format("over {} tags would wait for their time; send this event nearer to its own",
+                               model.settings.max_timed_tags)};
+  }
+  const record::Timed event{at, {notify.tags.begin(), notify.tags.end()}};
+  keep_timed(model, event);
+  model.journal.append(event);
+  // It has touched nothing yet, so there is only the disk to wait for.
+  accept_event(model, id, std::nullopt);
+  return std::nullopt;
+}
+
+Answer answer(Model& model, RequestId id, const Want& want) {
+  ViewState* view = model.find_view(want.view);
+  if (view == nullptr) return unknown_view(model, want.view);
+  const std::vector<std::string>& columns = view->view().key_columns;
+  std::vector<std::string_view> values;
+  for (const std::string& column : columns) {
+    const auto value = want.params.find(column);
+    if (value == want.params.end()) {
+      return Refusal{ErrorCode::bad_request, fmt::format(R"("params" lacks {}; view {} needs: {})",
+                                                         quote(column), quote(want.view), join(columns))};
+    }
+    values.push_back(value->second);
+  }
+  const Params params = pack_params(values);
+  if (params.size() > limits::params_bytes)
+    return Refusal{ErrorCode::too_large,
+                   fmt::format("the params are over the limit of {} bytes", limits::params_bytes)};
+  if (auto reply = answer_want_at_once(model, *view, params, want.wait.has_value())) return reply;
+  if (const auto refusal = refuse_work(model, want.wait)) return *refusal;
+
+  // Without a wait, all that can be said is whether it has ever had a value.
+  const auto known = model.graph.find(view->id, params);
+  const Done done{model.clock, want.wait || (known && model.graph[*known].built)};
+  model.journal.make_urgent();
+  want_entry(model, *view, params, model.waiters.accept(id, done, want.wait, model.now.instant));
+  return std::nullopt;
+}
+
 Answer answer(Model& model, RequestId id, const Notify& notify) {
   if (notify.dry_run) return rehearse_event(model, notify.tags);
   if (const auto refusal = refuse_work(model, notify.wait)) return *refusal;
+  if (notify.at && *notify.at > model.now.wall) return keep_for_later(model, id, notify, *notify.at);
   apply_event(model, notify.tags, accept_event(model, id, notify.wait));
   return std::nullopt;
 }
@@ -92,7 +137,12 @@ Answer answer(Model& model, RequestId id, const Repair& repair) {
     }
   }
   const Touch touch = model.touch("repair", Lane::bulk, accept_event(model, id, repair.wait));
-  for (const Params& params : repair.entries) touch_entry(model, *view, params, touch);
+  for (const Params& params : repair.entries) {
+    const EntryId entry = touch_entry(model, *view, params, touch);
+    if (view->view().lazy && !view->wants.last.contains(entry)) note_wanted(model, entry, model.now.instant);
+    // Under a running lease the report would lower the count again.
+    if (!model.graph[entry].leased && !model.graph[entry].rival) claim_pages(model, entry, repair.pages);
+  }
   return std::nullopt;
 }
 

@@ -6,6 +6,8 @@
 #include "scheduler/core/keys.hpp"
 #include "scheduler/core/saving.hpp"
 #include "scheduler/core/searches.hpp"
+#include "scheduler/core/timers.hpp"
+#include "scheduler/core/wants.hpp"
 
 namespace stoker::core {
 namespace {
@@ -35,7 +37,7 @@ class Replay {
 
   void operator()(const record::ViewGone& gone) {
     if (!has_view(gone.id)) return;
-    model_.graph.each(gone.id, [&](EntryId id) { model_.graph.remove(id); });
+    model_.graph.each(gone.id, [&](EntryId id) { remove(id); });
     model_.graph.remove_view(gone.id);
     model_.views[gone.id].reset();
   }
@@ -49,6 +51,7 @@ class Replay {
       throw DecodeError("an entry does not fit the records before it");
     Entry& entry = model_.graph[saved.id];
     entry.cause = cause_;
+    entry.pages = std::clamp<std::uint32_t>(saved.pages, 1, limits::pages);
     entry.stale = (saved.flags & record::Entry::stale) != 0;
     entry.built = (saved.flags & record::Entry::built) != 0;
     entry.absent = (saved.flags & record::Entry::absent) != 0;
@@ -70,7 +73,7 @@ class Replay {
   }
 
   void operator()(const record::EntryGone& gone) {
-    if (model_.graph.holds(gone.id)) model_.graph.remove(gone.id);
+    if (model_.graph.holds(gone.id)) remove(gone.id);
   }
 
   void operator()(const record::LookUp& saved) {
@@ -80,7 +83,30 @@ class Replay {
 
   void operator()(const record::LookUpDone& done) { model_.saving.restored_look_ups.erase(done.id); }
 
+  void operator()(const record::Bytes& saved) {
+    if (model_.graph.holds(saved.id)) model_.fragments[saved.id].bytes = saved.bytes;
+  }
+
+  void operator()(const record::Wanted& wanted) {
+    if (model_.graph.holds(wanted.id)) note_wanted(model_, wanted.id, instant_of(wanted.at));
+  }
+
+  void operator()(const record::Timed& event) { keep_timed(model_, event); }
+  void operator()(const record::Fired& fired) { forget_timed(model_, fired.at); }
+
+  void operator()(const record::Synced& synced) {
+    Watch& watch = model_.watches[std::string(synced.store)];
+    watch.synced_generation = synced.generation;
+    watch.synced_at = instant_of(synced.at);
+  }
+
  private:
+  void remove(EntryId id) {
+    model_.fragments.erase(id);
+    forget_wanted(model_, id);
+    model_.graph.remove(id);
+  }
+
   [[nodiscard]] bool has_view(ViewId id) const { return id < model_.views.size() && model_.views[id]; }
 
   // Never in the future, though the wall clock may have been stepped back.
@@ -160,8 +186,9 @@ void resume(Model& model) {
   for (const auto& view : model.views) {
     if (!view || view->retired) continue;
     want_listing(model, *view, model.touch("new", Lane::bulk));
+    adopt_lazy_entries(model, *view);
     // It starts once the store has answered a watch.
-    view->sweep = {.due = Instant::max(), .urgent = true};
+    view->sweep = {.due = Instant::max(), .urgent = view->has_store()};
   }
 }
 

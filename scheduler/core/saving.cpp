@@ -1,6 +1,7 @@
 #include "scheduler/core/saving.hpp"
 
 #include "protocol/log.hpp"
+#include "scheduler/core/timers.hpp"
 
 namespace stoker::core {
 namespace {
@@ -23,6 +24,10 @@ void begin_compaction(Model& model) {
   for (const auto& [id, lease] : model.leases) {
     for (const LookUp& look_up : lease.look_ups) save_look_up(model, lease.view, look_up);
   }
+  for (const auto& [store, watch] : model.watches) {
+    if (!watch.synced_generation.empty()) save_sync(model, store, watch);
+  }
+  save_timed(model);
 }
 
 void add_slice(Model& model, Saving::Compaction& compaction) {
@@ -31,6 +36,11 @@ void add_slice(Model& model, Saving::Compaction& compaction) {
     const EntryId id = compaction.next++;
     if (!model.graph.holds(id)) continue;
     save_entry(model, id);
+    if (const auto fragment = model.fragments.find(id); fragment != model.fragments.end())
+      model.journal.append(record::Bytes{id, fragment->second.bytes});
+    const auto& wanted = model.view_of(id).wants.last;
+    if (const auto last = wanted.find(id); last != wanted.end())
+      model.journal.append(record::Wanted{id, wall_time(model, last->second)});
     --left;
   }
   compaction.bytes += model.journal.bytes().size() - before;
@@ -54,18 +64,23 @@ void save_entry(Model& model, EntryId id) {
 }
 
 void save_entry(Model& model, EntryId id, const std::vector<std::string_view>& tags) {
-  const Entry& entry = model.graph[id];
+  Entry& entry = model.graph[id];
+  entry.unsaved_tags = false;
   using Saved = record::Entry;
   const unsigned flags = (entry.stale ? Saved::stale : 0) | (entry.built ? Saved::built : 0) |
                          (entry.absent ? Saved::absent : 0) | (entry.rival ? Saved::rival : 0);
   model.journal.because(entry.cause);
   model.journal.append(Saved{id, model.graph.view_of(id), entry.params.view(), flags,
-                             entry.built ? wall_time(model, entry.built_at) : WallTime{}, tags});
+                             entry.built ? wall_time(model, entry.built_at) : WallTime{}, tags, entry.pages});
 }
 
 void save_look_up(Model& model, ViewId view, const LookUp& look_up) {
   model.journal.because(look_up.touch.cause);
   model.journal.append(record::LookUp{look_up.id, view, look_up.binding});
+}
+
+void save_sync(Model& model, std::string_view store, const Watch& watch) {
+  model.journal.append(record::Synced{store, watch.synced_generation, wall_time(model, watch.synced_at)});
 }
 
 void reserve_lease_ids(Model& model) {

@@ -10,6 +10,7 @@ void save_entry(Model& model, EntryId id);
 // The same, where the entry's tags are at hand.
 void save_entry(Model& model, EntryId id, const std::vector<std::string_view>& tags);
 void save_look_up(Model& model, ViewId view, const LookUp& look_up);
+void save_sync(Model& model, std::string_view store, const Watch& watch);
 // Keeps the ceiling on disk above the next lease's id.
 void reserve_lease_ids(Model& model);
 

@@ -69,6 +69,7 @@ void apply_part(Model& model, ViewState& view, const Lease& lease, const Report&
 }  // namespace
 
 void want_look_up(Model& model, ViewState& view, const Binding& binding, const Touch& touch) {
+  if (view.view().lazy && view.counts.entries == 0) return;
   if (!touch.waiters.empty()) view.look_up_backoff.retry_at = {};
   if (const auto queued = view.look_ups.find(binding); queued != view.look_ups.end()) {
     if (merge(model, queued->second.touch, touch)) view.look_up_queue(Lane::edit).push_back(binding);
@@ -89,8 +90,8 @@ void want_look_up(Model& model, ViewState& view, const Binding& binding, const T
 }
 
 void want_listing(Model& model, ViewState& view, const Touch& touch) {
-  if (view.view().key_columns.empty()) {
-    if (view.counts.entries == 0) touch_entry(model, view, "", touch);
+  if (view.view().key_columns.empty() || view.view().lazy) {
+    if (view.counts.entries == 0) touch_found(model, view, "", touch);
     view.listed = true;
     return;
   }
@@ -152,7 +153,7 @@ void look_ups_reported(Model& model, Lease& lease, const Report& report) {
   for (std::size_t i = 0; i < lease.look_ups.size(); ++i) {
     Touch& touch = lease.look_ups[i].touch;
     if (report.found[i].size() > limits::edit_entries) touch.lane = Lane::bulk;
-    for (const Params& params : report.found[i]) touch_entry(model, view, params, touch);
+    for (const Params& params : report.found[i]) touch_found(model, view, params, touch);
     finish(model, lease.look_ups[i]);
   }
 }

@@ -2,6 +2,7 @@
 
 #include "protocol/log.hpp"
 #include "protocol/text.hpp"
+#include "scheduler/core/builds.hpp"
 #include "scheduler/core/entries.hpp"
 
 namespace stoker::core {
@@ -45,20 +46,22 @@ std::string too_small_warning(const ViewState& view) {
 }
 
 Instant sweep_due(const ViewState& view) {
-  if (view.retired || view.sweep.running) return Instant::max();
+  if (!view.has_store() || view.sweep.running) return Instant::max();
   return std::max(view.sweep.due, view.sweep.backoff.retry_at);
 }
 
 bool start_sweep(Model& model, ViewState& view, Lease& lease, Job& job) {
   lease.sweep_from = view.sweep.position;
-  while (job.items.size() < keys_per_job) {
+  for (std::size_t keys = 0; keys < keys_per_job;) {
     const auto id = model.graph.next(view.id, view.sweep.position);
     if (!id) break;
     const Entry& entry = model.graph[*id];
     if (entry.stale) continue;
     lease.entries.push_back(*id);
-    job.items.push_back({Params(entry.params.view())});
+    job.items.push_back({Params(entry.params.view()), entry.pages});
+    keys += entry.pages;
   }
+  job.fence = fence_before(model, view, lease.id);
   view.sweep.running = !job.items.empty();
   if (!view.sweep.running) end_pass(model, view);
   return view.sweep.running;

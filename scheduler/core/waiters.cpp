@@ -54,6 +54,13 @@ void Waiters::fail(std::span<const RequestId> waiters, const Refusal& refusal) {
   }
 }
 
+void Waiters::not_found(std::span<const RequestId> waiters) {
+  for (const RequestId id : waiters) {
+    const auto waiter = waiters_.find(id);
+    if (waiter != waiters_.end() && waiter->second.done.found.has_value()) waiter->second.done.found = false;
+  }
+}
+
 void Waiters::await(EntryId entry, std::span<const RequestId> waiters, LeaseId from) {
   for (const RequestId id : waiters) {
     const auto found = waiters_.find(id);

@@ -31,6 +31,9 @@ class Waiters {
   void release(std::span<const RequestId> waiters);
   void fail(std::span<const RequestId> waiters, const Refusal& refusal);
 
+  // The entry that they want has no value.
+  void not_found(std::span<const RequestId> waiters);
+
   // They wait for a build of the entry under lease `from` or a later one.
   void await(EntryId entry, std::span<const RequestId> waiters, LeaseId from);
   // Those whom this lease on the entry answers. Each must then be released or failed.

@@ -3,12 +3,16 @@
 #include "protocol/log.hpp"
 #include "protocol/text.hpp"
 #include "scheduler/core/entries.hpp"
+#include "scheduler/core/saving.hpp"
 #include "scheduler/core/sweeps.hpp"
 
 namespace stoker::core {
 namespace {
 
 constexpr Duration watch_every{1000};
+constexpr Duration sync_every{10'000};
+// The state keeps times in whole milliseconds.
+constexpr Duration rounding{2};
 
 // Null if the store has been dropped from the configuration.
 Watch* end_watch(Model& model, const std::string& store) {
@@ -28,12 +32,28 @@ void repeat_running_builds(Model& model, const ViewState& view) {
   }
 }
 
+// Files are not synced one by one, so a machine that has restarted may have lost the latest.
+void follow_syncs(Model& model, const Lease& lease, Watch& watch, const std::string& generation) {
+  const std::string& store = lease.version->recipe.store.name;
+  const bool first = watch.synced_generation.empty();
+  const bool changed = std::exchange(watch.synced_generation, generation) != generation;
+  const Touch touch = model.touch("not synced before a restart", Lane::bulk);
+  for (const auto& view : model.views) {
+    if (first || !changed || !view || !view->has_store() || view->recipe().store.name != store) continue;
+    model.graph.each(view->id, [&](EntryId id) {
+      if (model.graph[id].built_at + rounding >= watch.synced_at) mark_stale(model, id, touch);
+    });
+  }
+  if (lease.sync) watch.synced_at = lease.granted_at;
+  if (lease.sync || changed) save_sync(model, store, watch);
+}
+
 }  // namespace
 
 void adopt_stores(Model& model) {
   std::map<std::string, Watch> kept;
   for (const auto& view : model.views) {
-    if (!view || view->retired) continue;
+    if (!view || !view->has_store()) continue;
     const std::string& store = view->recipe().store.name;
     kept.try_emplace(store, model.watches[store]);
   }
@@ -41,13 +61,22 @@ void adopt_stores(Model& model) {
 }
 
 Instant watch_due(const Model& model, const ViewState& view) {
-  if (view.retired) return Instant::max();
+  if (!view.has_store()) return Instant::max();
   const Watch& watch = model.watches.at(view.recipe().store.name);
   return watch.running ? Instant::max() : watch.due;
 }
 
-void start_watch(Model& model, const ViewState& view) {
-  model.watches.at(view.recipe().store.name).running = true;
+void start_watch(Model& model, const ViewState& view, Lease& lease, Job& job) {
+  Watch& watch = model.watches.at(view.recipe().store.name);
+  watch.running = true;
+  const bool due = !watch.generation || model.now.instant >= watch.synced_at + sync_every;
+  lease.sync = job.sync = view.recipe().store.type == StoreType::files && watch.written && due;
+  if (lease.sync) watch.written = false;
+}
+
+void note_written(Model& model, const Lease& lease) {
+  const auto watch = model.watches.find(lease.version->recipe.store.name);
+  if (watch != model.watches.end()) watch->second.written = true;
 }
 
 void watch_reported(Model& model, const Lease& lease, const Report& report) {
@@ -56,12 +85,14 @@ void watch_reported(Model& model, const Lease& lease, const Report& report) {
   if (watch == nullptr) return;
   if (!std::exchange(watch->error, {}).empty()) log::info("store {} can be reached again", quote(store));
   watch->evictions = report.evictions;
+  if (lease.version->recipe.store.type == StoreType::files)
+    follow_syncs(model, lease, *watch, report.generation);
   const std::optional<std::string> before = std::exchange(watch->generation, report.generation);
   if (before == report.generation) return;
   if (before) log::warning("store {} was restarted or flushed; its values are refilled", quote(store));
   // The first answer starts a sweep too: a loss before it could not be seen here.
   for (const auto& view : model.views) {
-    if (!view || view->retired || view->recipe().store.name != store) continue;
+    if (!view || !view->has_store() || view->recipe().store.name != store) continue;
     sweep_now(model, *view);
     if (before) repeat_running_builds(model, *view);
   }
@@ -70,6 +101,7 @@ void watch_reported(Model& model, const Lease& lease, const Report& report) {
 void watch_failed(Model& model, const Lease& lease, const std::string& error) {
   Watch* watch = end_watch(model, lease.version->recipe.store.name);
   if (watch == nullptr) return;
+  watch->written = true;
   if (error.empty()) {
     watch->due = model.now.instant;
   } else if (std::exchange(watch->error, error) != error) {

@@ -9,7 +9,8 @@ namespace stoker::core {
 void adopt_stores(Model& model);
 // When a watch job on the view's store may start.
 Instant watch_due(const Model& model, const ViewState& view);
-void start_watch(Model& model, const ViewState& view);
+void start_watch(Model& model, const ViewState& view, Lease& lease, Job& job);
+void note_written(Model& model, const Lease& lease);
 void watch_reported(Model& model, const Lease& lease, const Report& report);
 void watch_failed(Model& model, const Lease& lease, const std::string& error);
 

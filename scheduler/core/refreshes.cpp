@@ -1,0 +1,60 @@
+#include "scheduler/core/refreshes.hpp"
+
+#include <algorithm>
+
+#include "scheduler/core/entries.hpp"
+#include "scheduler/core/searches.hpp"
+
+namespace stoker::core {
+namespace {
+
+// Walking the entries now and then takes no memory, where a timer for each would.
+constexpr int walks_per_period = 20;
+constexpr std::size_t entries_per_turn = 50'000;
+
+// Half a ttl leaves time for a queue, and for a store that counts in whole seconds.
+Duration period_of(const View& view) {
+  if (view.ttl == Duration{}) return view.refresh;
+  return view.refresh == Duration{} ? view.ttl / 2 : std::min(view.refresh, view.ttl / 2);
+}
+
+// From 70% to 90% of the period, and different for each build, so that entries built together drift apart.
+Instant::duration jittered(Instant::duration period, EntryId id, Instant built_at) {
+  const auto mixed =
+      (id + static_cast<std::uint64_t>(built_at.time_since_epoch().count())) * 0x9E3779B97F4A7C15U;
+  return period / 1000 * static_cast<int>(700 + (mixed >> 32) % 200);
+}
+
+}  // namespace
+
+Instant refresh_due(const ViewState& view) {
+  return view.retired || period_of(view.view()) == Duration{} ? Instant::max() : view.refresh.due;
+}
+
+void refresh_old_entries(Model& model, ViewState& view) {
+  const Instant now = model.now.instant;
+  if (refresh_due(view) > now) return;
+  Refresh& refresh = view.refresh;
+  const Duration period = period_of(view.view());
+  const Touch touch = model.touch(period == view.view().refresh ? "refresh" : "ttl", Lane::bulk);
+  for (std::size_t left = entries_per_turn; left > 0; --left) {
+    const auto id = model.graph.next(view.id, refresh.position);
+    if (!id) break;
+    const Entry& entry = model.graph[*id];
+    if (!entry.stale && now - entry.built_at >= jittered(period, *id, entry.built_at))
+      mark_stale(model, *id, touch);
+  }
+  refresh.due = now + Duration{1};
+  if (std::size_t ahead = refresh.position; model.graph.next(view.id, ahead)) return;
+
+  refresh.position = 0;
+  refresh.due =
+      model.settings.once ? Instant::max() : now + std::max(period / walks_per_period, Duration{10});
+  // No event announces the new entries either.
+  if (refresh.listed_at == Instant{}) refresh.listed_at = now;
+  if (view.view().refresh == Duration{} || now - refresh.listed_at < view.view().refresh * 9 / 10) return;
+  refresh.listed_at = now;
+  want_listing(model, view, touch);
+}
+
+}  // namespace stoker::core
