@@ -20,9 +20,24 @@ std::vector<std::string> key_values(const View& view, std::string_view params) {
   return values;
 }
 
+std::string crawled_key(const View& view, const std::string& uri) {
+  std::vector<std::string> values;
+  for (const std::string& variable : view.key.variables()) {
+    if (variable == "path") {
+      values.push_back(path_of_uri(uri));
+    } else if (variable == "host") {
+      values.push_back(view.crawl.host);
+    } else {
+      values.push_back(variable == "bare_uri" && uri.ends_with('/') ? uri.substr(0, uri.size() - 1) : uri);
+    }
+  }
+  return view.key.fill(values);
+}
+
 }  // namespace
 
 std::string View::key_of(std::string_view params, std::uint32_t page) const {
+  if (crawled()) return crawled_key(*this, unescape_segment(params));
   std::vector<std::string> values = key_values(*this, params);
   if (per_page > 0) {
     const auto at = static_cast<std::ptrdiff_t>(position_of(key.variables(), "page"));

@@ -16,7 +16,7 @@
 namespace stoker {
 
 // The state keeps these enumerations by number: add to their ends only.
-enum class SourceType : std::uint8_t { sqlite, mysql };
+enum class SourceType : std::uint8_t { sqlite, mysql, http };
 enum class StoreType : std::uint8_t { memcached, files, table };
 enum class ServerHash : std::uint8_t { php, ketama, crc32, nginx_consistent };
 enum class KeyEscape : std::uint8_t { none, nginx };
@@ -30,12 +30,15 @@ struct SourceConfig {
   std::string name;
   SourceType type{};
   std::string path;  // Absolute, as every path in a recipe is.
-  std::string host;
+  std::string host;  // For HTTP, the Host header.
   std::uint16_t port = 3306;
   std::string socket;
   std::string user;
   std::string database;
   std::string tls_ca;
+  std::string url;
+  std::uint32_t concurrency = 2;
+  std::uint32_t max_body = 16 << 20;
 
   bool operator==(const SourceConfig&) const = default;
 };
@@ -60,6 +63,23 @@ struct Template {
   std::map<std::string, std::string> partials;  // By the name in {{> name}}, at any depth.
 
   bool operator==(const Template&) const = default;
+};
+
+// A setting that may differ by path. The first pattern that matches holds; `*` matches any text.
+template <typename Value>
+using ByPath = std::vector<std::pair<std::string, Value>>;
+
+// A crawled view has one key column, `uri`: a path and query, as they are requested.
+struct Crawl {
+  std::vector<std::string> start;  // URIs. None if the view is not crawled.
+  std::vector<std::string> include;
+  std::vector<std::string> exclude;
+  std::uint32_t limit = 100'000;
+  std::string host;  // For {host} in the key.
+
+  [[nodiscard]] bool allows(std::string_view uri) const;
+
+  bool operator==(const Crawl&) const = default;
 };
 
 // SQL is kept as the user wrote it, comments and trailing semicolon included.
@@ -95,6 +115,17 @@ struct View {
   Duration ttl{};
   KeyHash hash_key{};
   bool gzip = false;
+  KeyPattern url;
+  Crawl crawl;
+  std::optional<std::string> expect;
+  std::vector<std::string> ignore;  // Patterns for what differs on each render, for `verify`.
+  std::string access_log;
+  ByPath<Duration> refresh_by_path;
+  ByPath<int> priority_by_path;
+
+  [[nodiscard]] bool crawled() const { return !crawl.start.empty(); }
+  [[nodiscard]] Duration refresh_of(std::string_view params) const;
+  [[nodiscard]] int priority_of(std::string_view params) const;
 
   // The key of an entry, with the `urldecode` filter applied to its key columns.
   [[nodiscard]] std::string key_of(std::string_view params, std::uint32_t page = 1) const;
@@ -110,7 +141,8 @@ struct View {
 struct Recipe {
   View view;
   SourceConfig source;
-  StoreConfig store;  // Blank for a fragment.
+  StoreConfig store;     // Blank for a fragment.
+  SourceConfig listing;  // Where `keys` is run, if the source is HTTP.
 
   bool operator==(const Recipe&) const = default;
 };
@@ -133,5 +165,9 @@ RecipeHash hash_recipe(std::string_view bytes);
 
 // What the `urldecode` filter does: %XX becomes its byte, and `+` stays as it is.
 std::string url_decode(std::string_view text);
+// A decoded path, as it is requested.
+std::string encode_path(std::string_view path);
+// The decoded path of a URI, without its query.
+std::string path_of_uri(std::string_view uri);
 
 }  // namespace stoker

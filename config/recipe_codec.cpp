@@ -36,16 +36,18 @@ void to_json(Json& out, const TagPattern& pattern) { out = pattern.text(); }
 void from_json(const Json& in, TagPattern& pattern) { pattern = TagPattern(in.get<std::string>()); }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(SourceConfig, name, type, path, host, port, socket, user,
-                                                database, tls_ca)
+                                                database, tls_ca, url, concurrency, max_body)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(StoreConfig, name, type, servers, hash, escape, dir, layout,
                                                 source, table)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Template, name, text, partials)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Crawl, start, include, exclude, limit, host)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(View, name, key, key_columns, query, order, keys, with,
                                                 depends, find, format, mustache, shape, columns, filters,
                                                 empty, flags, priority, timeout, per_page, max_pages, lazy,
                                                 idle, max_entries, fragment, include, refresh, throttle, ttl,
-                                                hash_key, gzip)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Recipe, view, source, store)
+                                                hash_key, gzip, url, crawl, expect, ignore, access_log,
+                                                refresh_by_path, priority_by_path)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Recipe, view, source, store, listing)
 
 std::string encode_recipe(const Recipe& recipe) {
   std::string bytes;

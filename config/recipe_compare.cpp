@@ -22,6 +22,11 @@ Recipe output_settings(Recipe recipe) {
   recipe.view.timeout = recipe.view.idle = recipe.view.refresh = recipe.view.throttle = {};
   recipe.view.max_entries = 0;
   recipe.view.find.clear();
+  recipe.view.ignore.clear();
+  recipe.view.access_log.clear();
+  recipe.view.refresh_by_path.clear();
+  recipe.view.priority_by_path.clear();
+  recipe.source.concurrency = 0;
   recipe.source.name.clear();
   recipe.source.tls_ca.clear();
   recipe.store.name.clear();
@@ -46,7 +51,8 @@ bool share_keys(const Recipe& a, const Recipe& b) {
 }
 
 bool same_keys(const Recipe& a, const Recipe& b) {
-  return a.view.key == b.view.key && a.view.key_columns == b.view.key_columns &&
+  return a.view.key == b.view.key && a.view.crawled() == b.view.crawled() &&
+         a.view.crawl.host == b.view.crawl.host && a.view.key_columns == b.view.key_columns &&
          a.store.escape == b.store.escape && share_keys(a, b) &&
          std::all_of(a.view.key_columns.begin(), a.view.key_columns.end(), [&](const std::string& column) {
            return decodes(a.view, column) == decodes(b.view, column);

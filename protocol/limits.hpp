@@ -30,6 +30,8 @@ inline constexpr std::size_t fragment_bytes = std::size_t{1} << 20;
 // A tag that touches more entries of a view than this, or an event with more tags, goes to `bulk`.
 inline constexpr std::size_t edit_entries = 100;
 inline constexpr std::size_t edit_tags = 1000;
+// Of the pages that a tag touches, at most this many count as the edited ones.
+inline constexpr std::size_t leading_pages = 3;
 
 // A lease ends this long after its deadline, and a worker starts no write with less than this left.
 inline constexpr std::chrono::seconds lease_margin{2};

@@ -41,7 +41,8 @@ struct Item {
   // Positions in the job's `fragments`, in the order of the view's `include`. In the audit of a fragment,
   // one more follows: its own bytes.
   std::vector<std::uint32_t> includes;
-  STOKER_FIELDS(params, pages, includes)
+  bool keep = false;  // Its value may not be removed: report `held` instead.
+  STOKER_FIELDS(params, pages, includes, keep)
 };
 
 // Says that a lease on one of the job's keys ended unreported, so that its writes may still arrive.
@@ -109,6 +110,8 @@ enum class Outcome : std::uint8_t {
   split,        // Nothing was written: its batch ran out of time, so it should be tried alone.
   unknown,      // Its write was sent and not answered, so the bytes may still arrive.
   grow,         // Nothing was written: it has more `pages` than its item allows.
+  unstored,     // It exists, but may not be stored, as `error` says. Its key is not in the store.
+  held,         // It would be `removed` or `unstored`, but its item says to keep it.
 };
 
 struct Result {
@@ -133,12 +136,14 @@ struct Report {
   // list: one group. look_up: a group for each look-up, in order. build: one group, of the entries that
   // the database matched loosely, which were not asked for.
   std::vector<std::vector<Params>> found;
+  // build: the pages that those built link or redirect to.
+  std::vector<Params> links;
   // sweep and audit: positions in `items`.
   std::vector<std::uint32_t> missing;
   // watch: a text that changes whenever the store loses its values wholesale, and how many it has evicted.
   std::string generation;
   std::uint64_t evictions = 0;
-  STOKER_FIELDS(lease, view, part, more, error, results, found, missing, generation, evictions)
+  STOKER_FIELDS(lease, view, part, more, error, results, found, links, missing, generation, evictions)
 };
 
 using ToScheduler = std::variant<Ready, Renew, Report, RecipeRequest, Goodbye>;

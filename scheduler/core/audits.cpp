@@ -31,9 +31,9 @@ void judge(Model& model, ViewState& view, std::string_view params, LeaseId seen_
 }  // namespace
 
 Instant audit_due(const Model& model, const ViewState& view) {
-  // A view with `refresh` is expected to drift from its source.
-  if (view.retired || view.view().refresh != Duration{} || model.settings.once ||
-      model.settings.audit == Duration{})
+  // A view with `refresh` is expected to drift from its source, and no two renders by an app need be equal.
+  if (view.retired || view.fetches() || !view.view().refresh_by_path.empty() ||
+      view.view().refresh != Duration{} || model.settings.once || model.settings.audit == Duration{})
     return Instant::max();
   return view.audit.due;
 }

@@ -5,6 +5,8 @@
 #include "protocol/limits.hpp"
 #include "protocol/log.hpp"
 #include "protocol/text.hpp"
+#include "scheduler/core/brakes.hpp"
+#include "scheduler/core/crawls.hpp"
 #include "scheduler/core/entries.hpp"
 #include "scheduler/core/fragments.hpp"
 #include "scheduler/core/keys.hpp"
@@ -35,6 +37,7 @@ class Results {
     switch (result.outcome) {
       case Outcome::stored:
       case Outcome::empty:
+      case Outcome::unstored:
         lease_.kind == JobKind::probe ? probed(id) : stored(id, result);
         break;
       case Outcome::removed:
@@ -44,6 +47,9 @@ class Results {
         entry.alone = true;
         entry.again = false;
         enqueue(model_, id);
+        break;
+      case Outcome::held:
+        hold_removal(model_, id);
         break;
       case Outcome::grow:
         grow(id, result.pages);
@@ -69,8 +75,12 @@ class Results {
     const bool absent = result.outcome == Outcome::empty;
     const bool retagged = model_.graph.tags.assign(id, entry.tags, tags_);
     const std::uint32_t pages = std::clamp<std::uint32_t>(result.pages, 1, entry.pages);
-    const bool same = !retagged && !entry.unsaved_tags && entry.built && entry.absent == absent &&
-                      entry.pages == pages && !entry.again;
+    const bool was_unstored = model_.unstored.erase(id) > 0;
+    const bool unstored = result.outcome == Outcome::unstored;
+    if (unstored) model_.unstored[id] = result.error;
+    const bool same = !retagged && !was_unstored && !unstored && !view_.brake.missing.contains(id) &&
+                      !entry.unsaved_tags && entry.built && entry.absent == absent && entry.pages == pages &&
+                      !entry.again;
     entry.pages = pages;
     entry.absent = absent;
     entry.built = true;
@@ -78,6 +88,7 @@ class Results {
     entry.unfenced = false;
     count_build();
     const WaiterList waiters = model_.waiters.take(id, lease_.id);
+    if (unstored) model_.waiters.not_found(waiters);
     if (view_.view().fragment) set_fragment(model_, id, std::move(result.value), waiters);
     settle(model_, id);
     if (same) {
@@ -227,8 +238,9 @@ Fence fence_before(const Model& model, const ViewState& view, LeaseId before) {
 
 bool start_batch(Model& model, ViewState& view, Lease& lease, Job& job) {
   // While nothing can be written there is no time to measure, and no reason to go slowly.
-  const std::size_t size =
-      view.outage.failing() ? std::max<std::size_t>(view.batch.size(), 100) : view.batch.size();
+  const std::size_t size = view.fetches() && lease.kind != JobKind::remove ? 1
+                           : view.outage.failing() ? std::max<std::size_t>(view.batch.size(), 100)
+                                                   : view.batch.size();
   FragmentPack fragments(model, job);
   for (std::size_t bytes = 0; job.items.size() < size && bytes + fragments.bytes() < batch_bytes;) {
     const auto front = next_queued(model, view, lease.lane);
@@ -247,6 +259,7 @@ bool start_batch(Model& model, ViewState& view, Lease& lease, Job& job) {
     if (entry.unfenced && job.fence.before == LeaseId{}) job.fence = fence_before(model, view, model.fence);
     lease.entries.push_back(front->entry);
     job.items.push_back({Params(entry.params.view()), entry.pages});
+    job.items.back().keep = lease.kind == JobKind::build && brake_keeps(model, front->entry);
     if (lease.kind == JobKind::build) fragments.add_includes(front->entry, job.items.back());
     bytes += entry.params.view().size();
     if (entry.alone) break;
@@ -260,11 +273,23 @@ void batch_reported(Model& model, Lease& lease, Report& report) {
     report.results.assign(lease.entries.size(), {.outcome = Outcome::unreachable, .error = report.error});
   }
   touch_loose_matches(model, lease, report);
+  // Links are followed after the results, since a redirect's target may take over its key.
+  Touch linked{model.graph[lease.entries.front()].cause, lease.lane, lease.id};
+  if (!report.links.empty()) {
+    linked.waiters = model.waiters.take(lease.entries.front(), lease.id);
+    model.waiters.await(lease.entries.front(), linked.waiters, lease.id);
+  }
   Results results(model, lease);
   std::vector<EntryId> unknown;
   for (std::size_t i = 0; i < lease.entries.size(); ++i) {
     if (results.apply(lease.entries[i], report.results[i])) unknown.push_back(lease.entries[i]);
   }
+  const WaiterList holders = linked.waiters;
+  // A reader's want is for its own page alone.
+  std::erase_if(linked.waiters, [&](RequestId id) { return model.waiters.is_want(id); });
+  if (report.links.size() > limits::edit_entries) linked.lane = Lane::bulk;
+  follow_links(model, lease, report.links, linked);
+  model.waiters.release(holders);
   note_pace(model, lease, report);
   if (lease.writes()) note_written(model, lease);
   lease.entries = std::move(unknown);

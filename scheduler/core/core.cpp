@@ -4,10 +4,12 @@
 
 #include "protocol/limits.hpp"
 #include "scheduler/core/audits.hpp"
+#include "scheduler/core/brakes.hpp"
 #include "scheduler/core/dispatch.hpp"
 #include "scheduler/core/entries.hpp"
 #include "scheduler/core/explain.hpp"
 #include "scheduler/core/leases.hpp"
+#include "scheduler/core/ranks.hpp"
 #include "scheduler/core/recipes.hpp"
 #include "scheduler/core/refreshes.hpp"
 #include "scheduler/core/requests.hpp"
@@ -52,6 +54,11 @@ void Core::receive(Now now, const WorkerId& worker, ToScheduler message) {
   hear_worker(*model_, worker, std::move(message));
 }
 
+void Core::count_visits(Now now, std::string_view view, const std::map<std::string, std::uint32_t>& visits) {
+  model_->now = now;
+  if (ViewState* found = model_->find_view(view)) add_visits(*model_, *found, visits);
+}
+
 void Core::undelivered(const WorkerId& worker, LeaseId lease) {
   model_->workers.erase(worker);
   recall_lease(*model_, lease);
@@ -67,6 +74,7 @@ void Core::advance(Now now) {
     if (!view) continue;
     refresh_old_entries(*model_, *view);
     evict_unwanted(*model_, *view);
+    judge_removals(*model_, *view);
   }
   forget_retired_views(*model_);
   model_->waiters.expire(now.instant);

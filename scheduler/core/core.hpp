@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -76,6 +77,8 @@ class Core {
 
   void request(Now now, RequestId id, const Request& request);
   void receive(Now now, const WorkerId& worker, ToScheduler message);
+  // Requests that a view's access log has seen, by their URI.
+  void count_visits(Now now, std::string_view view, const std::map<std::string, std::uint32_t>& visits);
   // The job never left this process, so its lease can end at once.
   void undelivered(const WorkerId& worker, LeaseId lease);
   // Ends leases and waits that have run out, and queues what has become due.

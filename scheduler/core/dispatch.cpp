@@ -6,6 +6,7 @@
 #include "scheduler/core/audits.hpp"
 #include "scheduler/core/builds.hpp"
 #include "scheduler/core/fragments.hpp"
+#include "scheduler/core/ranks.hpp"
 #include "scheduler/core/saving.hpp"
 #include "scheduler/core/searches.hpp"
 #include "scheduler/core/sweeps.hpp"
@@ -44,9 +45,23 @@ bool may_remove(const Model& model, const ViewState& retired) {
   });
 }
 
+// An app's `concurrency` holds across all workers, so that stoker never becomes the stampede.
+bool origin_is_busy(const Model& model, const ViewState& view) {
+  if (!view.fetches() || view.retired) return false;
+  const SourceConfig& source = view.recipe().source;
+  const auto running = std::count_if(model.leases.begin(), model.leases.end(), [&](const auto& each) {
+    const Lease& lease = each.second;
+    const bool fetches =
+        lease.kind == JobKind::build || lease.kind == JobKind::probe || lease.kind == JobKind::check;
+    return fetches && !lease.reported && lease.version->recipe.source.url == source.url;
+  });
+  return running >= source.concurrency;
+}
+
 void consider_entries(Model& model, ViewState& view, Lane lane, Choice& best) {
   const auto front = next_queued(model, view, lane);
   if (!front || (view.retired && !may_remove(model, view)) || waits_for_fragment_list(model, view)) return;
+  if (origin_is_busy(model, view)) return;
   if (lane == Lane::bulk && view.outage.failing() && !model.settings.once &&
       (view.jobs > 0 || view.outage.retry_at > model.now.instant))
     return;
@@ -59,7 +74,7 @@ void consider_chores(const Model& model, ViewState& view, Choice& best) {
     if (due <= model.now.instant) consider(best, {&view, kind, Lane::bulk, rank, due});
   };
   when_due(watch_due(model, view), JobKind::watch, search_rank);
-  when_due(sweep_due(view), JobKind::sweep, view.rank());
+  when_due(sweep_due(view), JobKind::sweep, rank_of(view));
   when_due(audit_due(model, view), JobKind::audit, audit_rank);
 }
 
@@ -90,10 +105,24 @@ bool bulk_is_full(const Model& model) {
   return model.workers.size() >= 3 && static_cast<std::size_t>(running) + 1 >= model.workers.size();
 }
 
+// What may take even the worker that is kept from `bulk`: a watch is brief, and an app has its `concurrency`.
+Choice best_beyond_reserve(Model& model, bool may_write) {
+  Choice best;
+  for (const auto& view : model.views) {
+    if (!view) continue;
+    if (may_write && view->fetches()) consider_entries(model, *view, Lane::bulk, best);
+    if (const Instant due = watch_due(model, *view);
+        due <= model.now.instant && view->recipe().store.type == StoreType::memcached)
+      consider(best, {view.get(), JobKind::watch, Lane::bulk, search_rank, due});
+  }
+  return best;
+}
+
 Choice choose(Model& model) {
   const bool may_write = model.now.instant >= model.writes_from;
   const Choice edit = best_in(model, Lane::edit, may_write);
-  const Choice bulk = bulk_is_full(model) ? Choice{} : best_in(model, Lane::bulk, may_write);
+  const Choice bulk =
+      bulk_is_full(model) ? best_beyond_reserve(model, may_write) : best_in(model, Lane::bulk, may_write);
   if (edit.view == nullptr) return bulk;
   if (bulk.view == nullptr) return edit;
   return ++model.contests % bulk_share == 0 ? bulk : edit;

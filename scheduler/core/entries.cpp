@@ -1,8 +1,10 @@
 #include "scheduler/core/entries.hpp"
 
 #include "scheduler/core/audits.hpp"
+#include "scheduler/core/brakes.hpp"
 #include "scheduler/core/fragments.hpp"
 #include "scheduler/core/keys.hpp"
+#include "scheduler/core/ranks.hpp"
 #include "scheduler/core/saving.hpp"
 #include "scheduler/core/wants.hpp"
 
@@ -29,15 +31,6 @@ void unblock_followers(Model& model, EntryId id) {
     enqueue(model, pair->second);
     pair = model.blocked.erase(pair);
   }
-}
-
-void clear_failure(Model& model, EntryId id) {
-  Entry& entry = model.graph[id];
-  entry.alone = false;
-  if (!entry.failing) return;
-  entry.failing = false;
-  model.failures.erase(id);
-  --model.view_of(id).counts.failed;
 }
 
 }  // namespace
@@ -76,6 +69,7 @@ void mark_stale(Model& model, EntryId id, const Touch& touch) {
     entry.cause = touch.cause;
     entry.edit = true;
   }
+  if (model.view_of(id).brake.waiting.erase(id) > 0) return enqueue(model, id);
   // A change may have mended a failing entry, so it need not sit out its back-off.
   if ((entry.queued && promoted) || (entry.failing && cancel_delay(model, id))) enqueue(model, id);
 }
@@ -101,7 +95,8 @@ EntryId touch_entry(Model& model, ViewState& view, std::string_view params, cons
 }
 
 void touch_found(Model& model, ViewState& view, std::string_view params, const Touch& touch) {
-  if (!view.view().lazy || model.graph.find(view.id, params)) touch_entry(model, view, params, touch);
+  if (!(view.view().lazy || view.view().crawled()) || model.graph.find(view.id, params))
+    touch_entry(model, view, params, touch);
 }
 
 void reprieve(Entry& entry) {
@@ -123,7 +118,7 @@ void enqueue(Model& model, EntryId id) {
   if (entry.built && earliest > model.now.instant && !view.retired && !model.settings.once)
     return delay(model, id, earliest);
   entry.queued = true;
-  view.queue(entry.edit ? Lane::edit : Lane::bulk).push(id, view.rank());
+  view.queue(entry.edit ? Lane::edit : Lane::bulk).push(id, rank_of(model, id));
 }
 
 void block(Model& model, EntryId id, EntryId until_built) {
@@ -148,10 +143,20 @@ void record_failure(Model& model, EntryId id, const std::string& error, Duration
   ViewState& view = model.view_of(id);
   if (!entry.failing) ++view.counts.failed;
   entry.failing = true;
+  entry.leading = false;
   model.failures[id].fail(error, model.now.instant, cap);
   if (const WaiterList waiters = model.waiters.take(id, lease); !waiters.empty())
     model.waiters.fail(waiters, {ErrorCode::build_failed, describe(model, id) + ": " + error});
   unblock_followers(model, id);
+}
+
+void clear_failure(Model& model, EntryId id) {
+  Entry& entry = model.graph[id];
+  entry.alone = false;
+  if (!entry.failing) return;
+  entry.failing = false;
+  model.failures.erase(id);
+  --model.view_of(id).counts.failed;
 }
 
 void retry_later(Model& model, EntryId id) {
@@ -168,12 +173,13 @@ void settle(Model& model, EntryId id) {
   Entry& entry = model.graph[id];
   clear_failure(model, id);
   unblock_followers(model, id);
+  release_hold(model, id);
   if (entry.again) {
     entry.again = false;
     enqueue(model, id);
     return;
   }
-  entry.stale = false;
+  entry.stale = entry.leading = entry.condemned = false;
   --model.view_of(id).counts.stale;
 }
 
@@ -195,6 +201,9 @@ void drop(Model& model, EntryId id) {
     model.fragments.erase(id);
   }
   forget_wanted(model, id);
+  release_hold(model, id);
+  model.unstored.erase(id);
+  view.visits.counts.erase(id);
   const std::vector<EntryId> heirs = give_up_key(model, id);
   model.graph.remove(id);
   model.journal.append(record::EntryGone{id});

@@ -8,7 +8,7 @@ namespace stoker::core {
 void mark_stale(Model& model, EntryId id, const Touch& touch);
 // As mark_stale, but it makes the entry if there is none.
 EntryId touch_entry(Model& model, ViewState& view, std::string_view params, const Touch& touch);
-// For an entry that the source has: a lazy view is not given new ones.
+// For an entry that the source has: a lazy or crawled view is not given new ones.
 void touch_found(Model& model, ViewState& view, std::string_view params, const Touch& touch);
 // Calls off the entry's eviction.
 void reprieve(Entry& entry);
@@ -24,6 +24,7 @@ void release_delayed(Model& model);
 
 // Records the error, and tells those who waited for `lease`. `cap` bounds the back-off.
 void record_failure(Model& model, EntryId id, const std::string& error, Duration cap, LeaseId lease);
+void clear_failure(Model& model, EntryId id);
 void retry_later(Model& model, EntryId id);
 // The entry's build is in the store. It stays stale if it has been touched since.
 void settle(Model& model, EntryId id);

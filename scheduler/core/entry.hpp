@@ -63,11 +63,13 @@ struct Entry {
   bool again : 1 = false;  // Touched since its running lease was granted.
   bool queued : 1 = false;
   bool blocked : 1 = false;
-  bool evicted : 1 = false;   // Nobody has wanted it for long, so its next job removes it.
-  bool edit : 1 = false;      // Its lane, or the one that it will join.
-  bool failing : 1 = false;   // Model::failures says why.
-  bool alone : 1 = false;     // It gets a batch of its own.
-  bool unfenced : 1 = false;  // A lease on its key ended unreported.
+  bool evicted : 1 = false;    // Nobody has wanted it for long, so its next job removes it.
+  bool edit : 1 = false;       // Its lane, or the one that it will join.
+  bool failing : 1 = false;    // Model::failures says why.
+  bool alone : 1 = false;      // It gets a batch of its own.
+  bool unfenced : 1 = false;   // A lease on its key ended unreported.
+  bool leading : 1 = false;    // The page that was edited, or a new one: it goes before the popular.
+  bool condemned : 1 = false;  // The brake lets its removal through.
   bool unsaved_tags : 1 = false;
   bool listed : 1 = false;  // The running listing has returned it.
 };

@@ -4,6 +4,7 @@
 
 #include "protocol/limits.hpp"
 #include "scheduler/core/entries.hpp"
+#include "scheduler/core/ranks.hpp"
 #include "scheduler/core/searches.hpp"
 
 namespace stoker::core {
@@ -72,6 +73,10 @@ void apply_event(Model& model, const std::vector<std::string>& tags, const Waite
     Touch touch = model.touch(tag, lane, waiters);
     const std::vector<EntryId> recorded = recorded_entries(model, tag, searched);
     touch_recorded(model, recorded, touch);
+    for (const EntryId id : leading_pages(model, tag, recorded)) {
+      mark_stale(model, id, touch);
+      move_to_front(model, id);
+    }
     bool idle = recorded.empty();
     for (const auto& view : model.views) {
       if (!view || view->retired) continue;

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "protocol/limits.hpp"
+#include "scheduler/core/crawls.hpp"
 #include "scheduler/core/fragments.hpp"
 #include "scheduler/core/saving.hpp"
 #include "scheduler/core/sweeps.hpp"
@@ -37,6 +38,8 @@ Status status_of(const Model& model) {
       status.failures.push_back({view->view().name, "", backoff->error});
     }
     if (!view->retired && store_is_too_small(*view)) status.warnings.push_back(too_small_warning(*view));
+    if (!view->retired && view->crawl_is_full && !crawl_has_room(*view))
+      status.warnings.push_back(crawl_limit_warning(*view));
     status.total.stale += counts.stale;
     status.total.failed += counts.failed;
     if (view->retired) continue;
@@ -87,6 +90,8 @@ Why explain(const Model& model, EntryId id) {
           entry.cause.text()};
   std::erase_if(why.tags, is_fragment_tag);
   if (entry.built) why.built_at = wall_time(model, entry.built_at);
+  if (const auto unstored = model.unstored.find(id); unstored != model.unstored.end())
+    why.error = unstored->second;
   if (entry.failing) why.error = model.failures.at(id).error;
   // The key is not in order while another entry wants it too.
   const auto rival = model.rivals.lower_bound({id, 0});

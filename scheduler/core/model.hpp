@@ -98,6 +98,17 @@ struct Wants {
   absl::flat_hash_map<Params, Gone> gone;
 };
 
+// The removals of an HTTP view that have been held back.
+struct Brake {
+  std::set<EntryId> missing;  // Their last builds found no page.
+  std::set<EntryId> waiting;  // Those of them that wait for the verdict.
+};
+
+struct Visits {
+  absl::flat_hash_map<EntryId, std::uint32_t> counts;
+  Instant halve_at;
+};
+
 struct Refresh {
   Instant due;
   std::size_t position = 0;
@@ -141,12 +152,14 @@ struct ViewState {
   Audit audit;
   Refresh refresh;
   Wants wants;
+  Brake brake;
+  Visits visits;
+  bool crawl_is_full = false;
   LeaseId dropped_before{};  // A listing under an earlier lease may name an entry that has gone since.
 
   [[nodiscard]] const Recipe& recipe() const { return version->recipe; }
   [[nodiscard]] const View& view() const { return version->recipe.view; }
-  // Fragments go first, so that their includers are not built twice.
-  [[nodiscard]] Rank rank() const { return (view().fragment ? Rank{1} << 32 : 0) + view().priority; }
+  [[nodiscard]] bool fetches() const { return recipe().source.type == SourceType::http; }
   [[nodiscard]] bool has_store() const { return !retired && !view().fragment; }
   LaneQueue& queue(Lane lane) { return queues[static_cast<std::size_t>(lane)]; }
   std::deque<Binding>& look_up_queue(Lane lane) { return look_up_queues[static_cast<std::size_t>(lane)]; }
@@ -234,6 +247,7 @@ struct Model {
   std::uint64_t next_look_up = 1;
   std::map<std::string, Watch> watches;  // By the store's name.
   absl::flat_hash_map<EntryId, Fragment> fragments;
+  absl::flat_hash_map<EntryId, std::string> unstored;  // Why these entries have no value.
   std::map<WallTime, std::set<std::string>> timed;
   std::size_t timed_tags = 0;
   std::vector<Candidate> proposal;  // Every view of the configuration that was last proposed.

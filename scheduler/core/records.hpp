@@ -49,7 +49,7 @@ struct Because {
 };
 
 struct Entry {
-  enum Flag : std::uint8_t { stale = 1, built = 2, absent = 4, rival = 8 };
+  enum Flag : std::uint8_t { stale = 1, built = 2, absent = 4, rival = 8, held = 16 };
   EntryId id = 0;
   ViewId view = 0;
   std::string_view params;
@@ -57,7 +57,8 @@ struct Entry {
   WallTime built_at;
   std::vector<std::string_view> tags;
   std::uint32_t pages = 1;
-  STOKER_FIELDS(id, view, params, flags, built_at, tags, pages)
+  std::string_view unstored;
+  STOKER_FIELDS(id, view, params, flags, built_at, tags, pages, unstored)
 };
 
 struct Stale {

@@ -12,11 +12,17 @@ namespace {
 constexpr int walks_per_period = 20;
 constexpr std::size_t entries_per_turn = 50'000;
 
-// Half a ttl leaves time for a queue, and for a store that counts in whole seconds.
-Duration period_of(const View& view) {
-  if (view.ttl == Duration{}) return view.refresh;
-  return view.refresh == Duration{} ? view.ttl / 2 : std::min(view.refresh, view.ttl / 2);
+// 0 stands for never.
+Duration sooner(Duration a, Duration b) { return a == Duration{} || (b != Duration{} && b < a) ? b : a; }
+
+Duration shortest_refresh(const View& view) {
+  Duration shortest = view.refresh;
+  for (const auto& [pattern, refresh] : view.refresh_by_path) shortest = sooner(shortest, refresh);
+  return shortest;
 }
+
+// Half a ttl leaves time for a queue, and for a store that counts in whole seconds.
+Duration period_of(const View& view, Duration refresh) { return sooner(refresh, view.ttl / 2); }
 
 // From 70% to 90% of the period, and different for each build, so that entries built together drift apart.
 Instant::duration jittered(Instant::duration period, EntryId id, Instant built_at) {
@@ -28,21 +34,26 @@ Instant::duration jittered(Instant::duration period, EntryId id, Instant built_a
 }  // namespace
 
 Instant refresh_due(const ViewState& view) {
-  return view.retired || period_of(view.view()) == Duration{} ? Instant::max() : view.refresh.due;
+  return view.retired || period_of(view.view(), shortest_refresh(view.view())) == Duration{}
+             ? Instant::max()
+             : view.refresh.due;
 }
 
 void refresh_old_entries(Model& model, ViewState& view) {
   const Instant now = model.now.instant;
   if (refresh_due(view) > now) return;
   Refresh& refresh = view.refresh;
-  const Duration period = period_of(view.view());
-  const Touch touch = model.touch(period == view.view().refresh ? "refresh" : "ttl", Lane::bulk);
+  const Duration shortest = shortest_refresh(view.view());
+  const Duration period = period_of(view.view(), shortest);
+  const Touch touch = model.touch(period == shortest ? "refresh" : "ttl", Lane::bulk);
   for (std::size_t left = entries_per_turn; left > 0; --left) {
     const auto id = model.graph.next(view.id, refresh.position);
     if (!id) break;
     const Entry& entry = model.graph[*id];
-    if (!entry.stale && now - entry.built_at >= jittered(period, *id, entry.built_at))
-      mark_stale(model, *id, touch);
+    const Instant::duration age = now - entry.built_at;
+    if (entry.stale || age < jittered(period, *id, entry.built_at)) continue;
+    const Duration own = period_of(view.view(), view.view().refresh_of(entry.params.view()));
+    if (own != Duration{} && age >= jittered(own, *id, entry.built_at)) mark_stale(model, *id, touch);
   }
   refresh.due = now + Duration{1};
   if (std::size_t ahead = refresh.position; model.graph.next(view.id, ahead)) return;
@@ -52,7 +63,7 @@ void refresh_old_entries(Model& model, ViewState& view) {
       model.settings.once ? Instant::max() : now + std::max(period / walks_per_period, Duration{10});
   // No event announces the new entries either.
   if (refresh.listed_at == Instant{}) refresh.listed_at = now;
-  if (view.view().refresh == Duration{} || now - refresh.listed_at < view.view().refresh * 9 / 10) return;
+  if (shortest == Duration{} || now - refresh.listed_at < shortest * 9 / 10) return;
   refresh.listed_at = now;
   want_listing(model, view, touch);
 }

@@ -4,6 +4,7 @@
 
 #include "protocol/limits.hpp"
 #include "protocol/text.hpp"
+#include "scheduler/core/crawls.hpp"
 #include "scheduler/core/entries.hpp"
 #include "scheduler/core/events.hpp"
 #include "scheduler/core/explain.hpp"
@@ -62,10 +63,8 @@ Answer keep_for_later(Model& model, RequestId id, const Notify& notify, WallTime
   return std::nullopt;
 }
 
-Answer answer(Model& model, RequestId id, const Want& want) {
-  ViewState* view = model.find_view(want.view);
-  if (view == nullptr) return unknown_view(model, want.view);
-  const std::vector<std::string>& columns = view->view().key_columns;
+std::variant<Refusal, Params> wanted_entry(const ViewState& view, const Want& want) {
+  const std::vector<std::string>& columns = view.view().key_columns;
   std::vector<std::string_view> values;
   for (const std::string& column : columns) {
     const auto value = want.params.find(column);
@@ -75,7 +74,27 @@ Answer answer(Model& model, RequestId id, const Want& want) {
     }
     values.push_back(value->second);
   }
-  const Params params = pack_params(values);
+  return pack_params(values);
+}
+
+std::variant<Refusal, Params> wanted_page(const Model& model, const ViewState& view, const Want& want) {
+  std::string uri;
+  if (const auto given = want.params.find("uri"); given != want.params.end()) uri = given->second;
+  if (const auto path = want.params.find("path"); path != want.params.end()) uri = encode_path(path->second);
+  if (!uri.starts_with('/'))
+    return Refusal{ErrorCode::bad_request, R"(a crawled view takes "params" such as {"path": "/about"})"};
+  if (!view.view().crawl.allows(uri))
+    return Refusal{ErrorCode::not_found,
+                   fmt::format("the `crawl` of view {} leaves {} out", quote(want.view), quote(uri))};
+  return known_spelling(model, view, pack_params(std::array{uri}));
+}
+
+Answer answer(Model& model, RequestId id, const Want& want) {
+  ViewState* view = model.find_view(want.view);
+  if (view == nullptr) return unknown_view(model, want.view);
+  const auto named = view->view().crawled() ? wanted_page(model, *view, want) : wanted_entry(*view, want);
+  if (const auto* refusal = std::get_if<Refusal>(&named)) return *refusal;
+  const auto& params = std::get<Params>(named);
   if (params.size() > limits::params_bytes)
     return Refusal{ErrorCode::too_large,
                    fmt::format("the params are over the limit of {} bytes", limits::params_bytes)};
@@ -115,9 +134,15 @@ Answer answer(Model& model, RequestId id, const Rebuild& rebuild) {
   const bool all = views.empty() && entries.empty();
 
   Touch touch = model.touch("rebuild", Lane::bulk, accept_event(model, id, rebuild.wait));
-  for (const EntryId entry : entries) mark_stale(model, entry, touch);
+  const auto condemn = [&](EntryId entry) { model.graph[entry].condemned = true; };
+  for (const EntryId entry : entries) {
+    mark_stale(model, entry, touch);
+    if (rebuild.force) condemn(entry);
+  }
   for (const auto& view : model.views) {
-    if (view && !view->retired && (all || views.contains(view->id))) touch_view(model, *view, touch);
+    if (!view || view->retired || !(all || views.contains(view->id))) continue;
+    touch_view(model, *view, touch);
+    if (rebuild.force) model.graph.each(view->id, condemn);
   }
   return std::nullopt;
 }

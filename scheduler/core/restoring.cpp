@@ -2,6 +2,7 @@
 
 #include "protocol/limits.hpp"
 #include "protocol/log.hpp"
+#include "scheduler/core/brakes.hpp"
 #include "scheduler/core/entries.hpp"
 #include "scheduler/core/keys.hpp"
 #include "scheduler/core/saving.hpp"
@@ -56,6 +57,11 @@ class Replay {
     entry.built = (saved.flags & record::Entry::built) != 0;
     entry.absent = (saved.flags & record::Entry::absent) != 0;
     entry.rival = (saved.flags & record::Entry::rival) != 0;
+    release_hold(model_, saved.id);
+    if (entry.stale && (saved.flags & record::Entry::held) != 0)
+      model_.view_of(saved.id).brake.missing.insert(saved.id);
+    model_.unstored.erase(saved.id);
+    if (!saved.unstored.empty()) model_.unstored[saved.id] = saved.unstored;
     if (entry.built) entry.built_at = instant_of(saved.built_at);
     model_.graph.tags.assign(saved.id, entry.tags, saved.tags);
   }
@@ -69,6 +75,7 @@ class Replay {
   void operator()(const record::Fresh& fresh) {
     if (!model_.graph.holds(fresh.id)) return;
     model_.graph[fresh.id].stale = false;
+    release_hold(model_, fresh.id);
     model_.graph[fresh.id].built_at = instant_of(fresh.built_at);
   }
 
@@ -103,7 +110,9 @@ class Replay {
  private:
   void remove(EntryId id) {
     model_.fragments.erase(id);
+    model_.unstored.erase(id);
     forget_wanted(model_, id);
+    release_hold(model_, id);
     model_.graph.remove(id);
   }
 

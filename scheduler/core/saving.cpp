@@ -68,10 +68,13 @@ void save_entry(Model& model, EntryId id, const std::vector<std::string_view>& t
   entry.unsaved_tags = false;
   using Saved = record::Entry;
   const unsigned flags = (entry.stale ? Saved::stale : 0) | (entry.built ? Saved::built : 0) |
-                         (entry.absent ? Saved::absent : 0) | (entry.rival ? Saved::rival : 0);
+                         (entry.absent ? Saved::absent : 0) | (entry.rival ? Saved::rival : 0) |
+                         (model.view_of(id).brake.missing.contains(id) ? Saved::held : 0);
+  const auto unstored = model.unstored.find(id);
   model.journal.because(entry.cause);
   model.journal.append(Saved{id, model.graph.view_of(id), entry.params.view(), flags,
-                             entry.built ? wall_time(model, entry.built_at) : WallTime{}, tags, entry.pages});
+                             entry.built ? wall_time(model, entry.built_at) : WallTime{}, tags, entry.pages,
+                             unstored == model.unstored.end() ? std::string_view() : unstored->second});
 }
 
 void save_look_up(Model& model, ViewId view, const LookUp& look_up) {

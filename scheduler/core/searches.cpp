@@ -4,6 +4,7 @@
 #include "protocol/log.hpp"
 #include "protocol/text.hpp"
 #include "scheduler/core/audits.hpp"
+#include "scheduler/core/crawls.hpp"
 #include "scheduler/core/entries.hpp"
 #include "scheduler/core/saving.hpp"
 
@@ -90,8 +91,9 @@ void want_look_up(Model& model, ViewState& view, const Binding& binding, const T
 }
 
 void want_listing(Model& model, ViewState& view, const Touch& touch) {
-  if (view.view().key_columns.empty() || view.view().lazy) {
+  if (view.view().key_columns.empty() || view.view().lazy || view.view().crawled()) {
     if (view.counts.entries == 0) touch_found(model, view, "", touch);
+    add_start_pages(model, view, touch);
     view.listed = true;
     return;
   }

@@ -3,6 +3,7 @@
 #include "protocol/log.hpp"
 #include "protocol/text.hpp"
 #include "scheduler/core/builds.hpp"
+#include "scheduler/core/crawls.hpp"
 #include "scheduler/core/entries.hpp"
 
 namespace stoker::core {
@@ -25,6 +26,9 @@ void end_pass(Model& model, ViewState& view) {
   const unsigned doublings = std::min(std::max(sweep.evicted_passes, 1U) - 1, most_doublings);
   sweep.due =
       model.settings.once ? Instant::max() : model.now.instant + model.settings.sweep * (1 << doublings);
+  // A crawl that has lost all its pages has no tag left by which an event could restart it.
+  if (view.counts.entries == 0 && !model.settings.once)
+    add_start_pages(model, view, model.touch("new", Lane::bulk));
   sweep.position = sweep.lost = 0;
   sweep.urgent = false;
   sweep.backoff = {};
@@ -56,7 +60,7 @@ bool start_sweep(Model& model, ViewState& view, Lease& lease, Job& job) {
     const auto id = model.graph.next(view.id, view.sweep.position);
     if (!id) break;
     const Entry& entry = model.graph[*id];
-    if (entry.stale) continue;
+    if (entry.stale || model.unstored.contains(*id)) continue;
     lease.entries.push_back(*id);
     job.items.push_back({Params(entry.params.view()), entry.pages});
     keys += entry.pages;

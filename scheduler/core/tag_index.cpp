@@ -29,14 +29,23 @@ bool TagIndex::assign(EntryId entry, std::uint32_t& list, std::span<const std::s
 
 std::vector<std::string> TagIndex::tags(std::uint32_t list) const {
   std::vector<std::string> tags;
-  for (; list != 0; list = links_[list].next_of_entry) {
-    std::string& tag = tags.emplace_back();
-    for (std::uint32_t node = links_[list].node; node != 0; node = nodes_[node].parent) {
-      tag.insert(0, nodes_[node].segment.view());
-      if (nodes_[node].parent != 0) tag.insert(0, 1, '/');
-    }
-  }
+  for (; list != 0; list = links_[list].next_of_entry) tags.push_back(first(list));
   return tags;
+}
+
+std::string TagIndex::first(std::uint32_t list) const {
+  std::string tag;
+  for (std::uint32_t node = links_[list].node; node != 0; node = nodes_[node].parent) {
+    tag.insert(0, nodes_[node].segment.view());
+    if (nodes_[node].parent != 0) tag.insert(0, 1, '/');
+  }
+  return tag;
+}
+
+std::size_t TagIndex::count(std::uint32_t list) const {
+  std::size_t count = 0;
+  for (; list != 0; list = links_[list].next_of_entry) ++count;
+  return count;
 }
 
 void TagIndex::overlapping(std::string_view tag, Searched& searched, std::vector<EntryId>& found) const {

@@ -26,6 +26,9 @@ class TagIndex {
   // Makes `tags` the entry's list, in order. Returns whether that changed it.
   bool assign(EntryId entry, std::uint32_t& list, std::span<const std::string_view> tags);
   [[nodiscard]] std::vector<std::string> tags(std::uint32_t list) const;
+  // Of a list that is not empty.
+  [[nodiscard]] std::string first(std::uint32_t list) const;
+  [[nodiscard]] std::size_t count(std::uint32_t list) const;
 
   // Appends an entry once for each of its tags that overlaps `tag`.
   void overlapping(std::string_view tag, Searched& searched, std::vector<EntryId>& found) const;

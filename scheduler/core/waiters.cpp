@@ -54,10 +54,14 @@ void Waiters::fail(std::span<const RequestId> waiters, const Refusal& refusal) {
   }
 }
 
+bool Waiters::is_want(RequestId id) const {
+  const auto waiter = waiters_.find(id);
+  return waiter != waiters_.end() && waiter->second.done.found.has_value();
+}
+
 void Waiters::not_found(std::span<const RequestId> waiters) {
   for (const RequestId id : waiters) {
-    const auto waiter = waiters_.find(id);
-    if (waiter != waiters_.end() && waiter->second.done.found.has_value()) waiter->second.done.found = false;
+    if (is_want(id)) waiters_.at(id).done.found = false;
   }
 }
 

@@ -31,6 +31,7 @@ class Waiters {
   void release(std::span<const RequestId> waiters);
   void fail(std::span<const RequestId> waiters, const Refusal& refusal);
 
+  [[nodiscard]] bool is_want(RequestId id) const;
   // The entry that they want has no value.
   void not_found(std::span<const RequestId> waiters);
 

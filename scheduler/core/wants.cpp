@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "protocol/text.hpp"
+#include "scheduler/core/crawls.hpp"
 #include "scheduler/core/entries.hpp"
 #include "scheduler/core/keys.hpp"
 
@@ -28,6 +29,8 @@ std::optional<Reply> answer_want_at_once(Model& model, ViewState& view, const Pa
     if (gone != view.wants.gone.end() && gone->second.built_from == model.clock &&
         model.now.instant - gone->second.at < young_for)
       return Done{model.clock, false};
+    if (view.view().crawled() && !crawl_has_room(view))
+      return Refusal{ErrorCode::too_large, crawl_limit_warning(view)};
     if (view.counts.stale < model.settings.max_unbuilt) return std::nullopt;
     return Refusal{ErrorCode::unavailable,
                    fmt::format("too many entries of view {} wait to be built", quote(view.view().name))};
@@ -38,7 +41,7 @@ std::optional<Reply> answer_want_at_once(Model& model, ViewState& view, const Pa
   const bool resting = entry.failing && !entry.evicted && model.delayed_until.contains(*id);
   if (!young && !resting) return std::nullopt;
   renew(model, view, *id);
-  if (young || !waits) return Done{model.clock, entry.built};
+  if (young || !waits) return Done{model.clock, entry.built && !model.unstored.contains(*id)};
   return Refusal{ErrorCode::build_failed, describe(model, *id) + ": " + model.failures.at(*id).error};
 }
 
@@ -64,7 +67,7 @@ void note_wanted(Model& model, EntryId id, Instant when) {
 
 void note_gone(Model& model, EntryId id, const Lease& lease) {
   Wants& wants = model.view_of(id).wants;
-  if (!wants.last.contains(id)) return;
+  if (!wants.last.contains(id) && !model.view_of(id).view().crawled()) return;
   if (wants.gone.size() >= most_gone) wants.gone.clear();
   wants.gone[Params(model.graph[id].params.view())] = {model.now.instant, lease.built_from};
 }
