@@ -5,6 +5,7 @@ target_link_libraries(stoker_recipe PUBLIC stoker_protocol PRIVATE nlohmann_json
 stoker_library(mustache mustache.cpp)
 target_link_libraries(stoker_mustache PUBLIC stoker_protocol)
 
-stoker_library(config address.cpp config.cpp document.cpp scheduler_table.cpp source_table.cpp store_table.cpp
-               keys.cpp outbox_table.cpp passwords.cpp secret.cpp table.cpp template_files.cpp text_file.cpp view_table.cpp)
+file(GLOB readers CONFIGURE_DEPENDS *_table.cpp view_*.cpp)
+stoker_library(config ${readers} address.cpp config.cpp document.cpp keys.cpp passwords.cpp secret.cpp table.cpp
+               template_files.cpp text_file.cpp)
 target_link_libraries(stoker_config PUBLIC stoker_recipe PRIVATE stoker_mustache PkgConfig::toml PkgConfig::zmq)

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "config/readers.hpp"
+#include "config/view_settings.hpp"
 
 namespace stoker {
 
@@ -19,7 +20,7 @@ std::string Config::where(std::string_view path) const {
 
 Config load_config(const std::string& file, Passwords passwords) {
   config::Setting document = config::read_document(file);
-  if (passwords == Passwords::outbox_only) config::drop_workers_passwords(document);
+  if (passwords != Passwords::all) config::drop_passwords(document, passwords);
   config::Table root(file, "", document);
   config::Table scheduler = root.table("scheduler");
   std::vector<config::Table> sources = root.tables("source");
@@ -34,6 +35,7 @@ Config load_config(const std::string& file, Passwords passwords) {
     loaded.sources[table.name()] = config::read_source(table, loaded.secrets);
   for (config::Table& table : stores) loaded.stores[table.name()] = config::read_store(table);
   for (config::Table& table : views) loaded.recipes.push_back(config::read_view(table, loaded));
+  config::check_includes(views, loaded.recipes);
   if (root.has("outbox")) loaded.outbox = config::read_outbox(outbox, loaded);
 
   std::vector<config::Setting> settings;

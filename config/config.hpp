@@ -20,10 +20,12 @@ struct SchedulerConfig {
   Duration audit{3'600'000};  // 0: never.
   bool insecure = false;
   Keys keys;
+
+  bool operator==(const SchedulerConfig&) const = default;
 };
 
 // A scheduler with no workers of its own reads no source but the outbox's.
-enum class Passwords : std::uint8_t { all, outbox_only };
+enum class Passwords : std::uint8_t { all, outbox_only, none };
 
 struct Config {
   std::string file;  // As the user named it, for messages.

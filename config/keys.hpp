@@ -17,6 +17,8 @@ struct Keys {
   std::vector<std::string> allowed_keys;
 
   [[nodiscard]] bool used() const { return !secret_key.empty(); }
+
+  bool operator==(const Keys&) const = default;
 };
 
 // A new secret key, with its public key.

@@ -21,6 +21,11 @@ struct OutboxConfig {
   std::string table = "stoker_outbox";
   Duration poll{50};
   std::vector<TableWatch> watches;
+
+  // Watches concern the triggers alone.
+  [[nodiscard]] bool polls_like(const OutboxConfig& other) const {
+    return source == other.source && table == other.table && poll == other.poll;
+  }
 };
 
 }  // namespace stoker

@@ -25,10 +25,10 @@ bool is_password(const config::Setting& setting) {
 
 }  // namespace
 
-void config::drop_workers_passwords(Setting& document) {
+void config::drop_passwords(Setting& document, Passwords kept) {
   Setting* sources = member(document, "source");
   if (sources == nullptr) return;
-  Setting* outbox = member(document, "outbox");
+  Setting* outbox = kept == Passwords::outbox_only ? member(document, "outbox") : nullptr;
   const Setting* named = outbox != nullptr ? member(*outbox, "source") : nullptr;
   for (Setting& source : sources->items) {
     // An outbox that names no source has the only database.

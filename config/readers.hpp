@@ -12,8 +12,8 @@ enum class Side : std::uint8_t { listener, client };
 SchedulerConfig read_scheduler(Table table, Side side = Side::listener);
 // Puts the source's password, if it has one, in `secrets`.
 SourceConfig read_source(Table& table, Secrets& secrets);
-// Takes out the passwords of every source that the outbox cannot be reading.
-void drop_workers_passwords(Setting& document);
+// Takes out all passwords but those that are `kept`.
+void drop_passwords(Setting& document, Passwords kept);
 StoreConfig read_store(Table& table);
 // `config` holds the sources and stores already.
 Recipe read_view(Table& table, const Config& config);

@@ -39,6 +39,8 @@ SourceConfig read_source(Table& table, Secrets& secrets) {
     case SourceType::mysql:
       read_mysql(table, source, secrets);
       break;
+    case SourceType::http:
+      break;
   }
   return source;
 }

@@ -36,11 +36,7 @@ void read_memcached(Table& table, StoreConfig& store) {
 StoreConfig read_store(Table& table) {
   StoreConfig store{.name = table.name()};
   table.read_choice("type", store.type, {"memcached"});
-  switch (store.type) {
-    case StoreType::memcached:
-      read_memcached(table, store);
-      break;
-  }
+  read_memcached(table, store);
   return store;
 }
 

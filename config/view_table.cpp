@@ -8,6 +8,7 @@
 #include "config/pick.hpp"
 #include "config/readers.hpp"
 #include "config/template_files.hpp"
+#include "config/view_settings.hpp"
 #include "protocol/text.hpp"
 
 namespace stoker::config {
@@ -111,7 +112,10 @@ Recipe read_view(Table& table, const Config& config) {
   table.read("columns", view.columns);
   read_filters(table.flat_table("filters"), view);
   table.read("empty", view.empty);
-  table.read("flags", view.flags);
+  read_pages(table, view);
+  read_lifetime(table, view);
+  read_storing(table, view);
+  read_fragments(table, view);
   table.read("priority", view.priority);
   table.read("timeout", view.timeout);
   table.finish();
@@ -121,12 +125,16 @@ Recipe read_view(Table& table, const Config& config) {
   check_with(table.table("with"));
   check_find(table.flat_table("find"), view);
   check_output(table, view);
+  check_pages(table, view);
+  check_lifetime(table, view);
+  check_fragments(table, view);
   if (!template_path.empty()) {
     view.mustache = table.located("template", [&] { return read_template(template_path); });
   }
-  return {.view = std::move(view),
-          .source = pick(table, "source", source, config.sources),
-          .store = pick(table, "store", store, config.stores)};
+  Recipe recipe{.view = std::move(view), .source = pick(table, "source", source, config.sources)};
+  if (!recipe.view.fragment) recipe.store = pick(table, "store", store, config.stores);
+  check_storing(table, recipe);
+  return recipe;
 }
 
 }  // namespace stoker::config

@@ -12,6 +12,7 @@
 #include "scheduler/key_checker.hpp"
 #include "scheduler/listener.hpp"
 #include "scheduler/outbox.hpp"
+#include "scheduler/reloader.hpp"
 #include "scheduler/state.hpp"
 #include "scheduler/worker_port.hpp"
 
@@ -41,6 +42,7 @@ class Server::Loop {
       : once_(once),
         state_(config.scheduler.state),
         core_(restore(state_, config, once)),
+        reloader_(config),
         key_checker_(context, config.scheduler.keys),
         events_(listen(context, "events", config.scheduler.events, inproc_events, config.scheduler.keys)),
         workers_(
@@ -73,7 +75,13 @@ class Server::Loop {
     if (!draining()) core_->dispatch(read_clocks());
   }
 
-  void add_outbox(Status& status) const {
+  void propose(const std::optional<std::vector<Recipe>>& recipes) {
+    if (recipes && !stopping_ && !once_) core_->propose_recipes(read_clocks(), *recipes);
+  }
+
+  // Adds what the core cannot know.
+  void complete(Status& status) const {
+    if (!reloader_.warning().empty()) status.warnings.push_back(reloader_.warning());
     if (!outbox_) return;
     status.outbox = outbox_->status();
     if (status.outbox->backlog) ++status.total.stale;
@@ -91,11 +99,13 @@ class Server::Loop {
     if (items[0].revents != 0) workers_.receive(*core_);
     if (items[1].revents != 0) events_.receive(*core_);
     if (items[2].revents != 0) take_signal(signals);
+    propose(reloader_.poll(now));
   }
 
   void take_signal(int signals) {
     signalfd_siginfo signal{};
-    if (read(signals, &signal, sizeof signal) != sizeof signal || signal.ssi_signo == SIGHUP) return;
+    if (read(signals, &signal, sizeof signal) != sizeof signal) return;
+    if (signal.ssi_signo == SIGHUP) return propose(reloader_.reload());
     if (!stopping_) log::info("stopping once the running leases have finished");
     stopping_ = true;
     core_->stop();
@@ -136,7 +146,7 @@ class Server::Loop {
       recalled = true;
     }
     for (auto& [id, reply] : output.replies) {
-      if (auto* status = std::get_if<Status>(&reply)) add_outbox(*status);
+      if (auto* status = std::get_if<Status>(&reply)) complete(*status);
       events_.reply(id, reply);
     }
     if (!recalled) return;
@@ -149,6 +159,7 @@ class Server::Loop {
   bool save_failed_ = false;
   State state_;
   std::unique_ptr<core::Core> core_;
+  Reloader reloader_;
   KeyChecker key_checker_;
   EventPort events_;
   WorkerPort workers_;

@@ -6,10 +6,7 @@
 namespace stoker {
 
 std::unique_ptr<Store> open_store(const Recipe& recipe, const Secrets& /*secrets*/) {
-  switch (recipe.store.type) {
-    case StoreType::memcached:
-      return open_memcached_store(recipe.store);
-  }
+  if (recipe.store.type == StoreType::memcached) return open_memcached_store(recipe.store);
   throw ConfigError("this worker does not know the type of the store; run one release of stoker everywhere");
 }
 
