@@ -1,0 +1,116 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Stoker;
+
+/** Reads a `memcached` store. */
+final class MemcachedStore implements Store
+{
+    /** Item flag 65536: the extension shows only the upper 16 bits. */
+    private const GZIP = 1;
+
+    private readonly ServerChoice $choice;
+    /** @var list<array{string, int}> */
+    private readonly array $addresses;
+    /** @var array<string, \Memcached> */
+    private array $connections = [];
+
+    /**
+     * @param list<string> $servers As in stoker.toml, in the same order; so too `$hash` and `$escape`.
+     * @param float $timeout Seconds for a server to connect, and again to answer.
+     */
+    public function __construct(
+        array $servers = ['127.0.0.1:11211'],
+        string $hash = 'php',
+        private readonly ?string $escape = null,
+        private readonly float $timeout = 1.0,
+    ) {
+        if (!extension_loaded('memcached')) {
+            throw new \LogicException("MemcachedStore needs PHP's memcached extension; install php-memcached");
+        }
+        if ($servers === [] || !in_array($escape, [null, 'nginx'], true) || !($timeout > 0)) {
+            throw new \InvalidArgumentException('give at least one server, escape "nginx" or null, and a timeout');
+        }
+        $this->addresses = array_map(ServerChoice::address(...), array_values($servers));
+        $this->choice = new ServerChoice(array_values($servers), $hash);
+    }
+
+    public function read(array $entries): array
+    {
+        $groups = [];
+        foreach ($entries as $label => $entry) {
+            $key = $this->escape === null ? $entry->key : self::escapeAsNginx($entry->key);
+            // stoker cannot have written any other key.
+            if (preg_match('/^[^\x00-\x20\x7F]{1,250}$/D', $key)) {
+                $groups[$this->choice->serverOf($entry->key)][$label] = $key;
+            }
+        }
+        $values = [];
+        foreach ($groups as $server => $keys) {
+            $values += $this->readServer($server, $keys);
+        }
+        return $values;
+    }
+
+    /**
+     * The connection to the key's server.
+     *
+     * @internal
+     */
+    public function connectionFor(string $key): \Memcached
+    {
+        return $this->connection($this->choice->serverOf($key));
+    }
+
+    /**
+     * @param array<string> $keys
+     * @return array<mixed>
+     */
+    private function readServer(int $server, array $keys): array
+    {
+        // The extension refuses keys that are not ASCII, except in the binary protocol.
+        $connection = $this->connection($server, binary: preg_match('/[\x80-\xFF]/', implode($keys)) === 1);
+        $items = $connection->getMulti(array_values(array_unique($keys)), \Memcached::GET_EXTENDED);
+        if (!in_array($connection->getResultCode(), [\Memcached::RES_SUCCESS, \Memcached::RES_NOTFOUND], true)) {
+            $address = implode(':', array_filter($this->addresses[$server]));
+            $message = "cannot read memcached at $address: {$connection->getResultMessage()}";
+            return array_fill_keys(array_keys($keys), new StokerError('unavailable', $message));
+        }
+        $values = [];
+        foreach ($keys as $label => $key) {
+            if (isset($items[$key])) {
+                ['value' => $value, 'flags' => $flags] = $items[$key];
+                $values[$label] = $flags & self::GZIP ? self::unzip($value) : $value;
+            }
+        }
+        return $values;
+    }
+
+    private function connection(int $server, bool $binary = false): \Memcached
+    {
+        if (!isset($this->connections["$server/$binary"])) {
+            $connection = new \Memcached();
+            $connection->setOptions([
+                \Memcached::OPT_BINARY_PROTOCOL => $binary,
+                \Memcached::OPT_TCP_NODELAY => true,
+                \Memcached::OPT_CONNECT_TIMEOUT => (int) ceil($this->timeout * 1000),
+                \Memcached::OPT_POLL_TIMEOUT => (int) ceil($this->timeout * 1000),
+            ]);
+            $connection->addServer(...$this->addresses[$server]);
+            $this->connections["$server/$binary"] = $connection;
+        }
+        return $this->connections["$server/$binary"];
+    }
+
+    private static function unzip(mixed $value): string|StokerError
+    {
+        $plain = is_string($value) ? @gzdecode($value) : false;
+        return $plain === false ? new StokerError('unavailable', 'a value has the gzip flag, but is not gzip') : $plain;
+    }
+
+    private static function escapeAsNginx(string $key): string
+    {
+        return preg_replace_callback('/[\x00-\x20%]/', static fn (array $byte): string => rawurlencode($byte[0]), $key);
+    }
+}

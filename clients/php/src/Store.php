@@ -1,0 +1,16 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Stoker;
+
+/** Reads the values that stoker has written. */
+interface Store
+{
+    /**
+     * @template K of array-key
+     * @param array<K, Entry> $entries
+     * @return array<K, mixed> Those that are there; a StokerError for each that could not be read.
+     */
+    public function read(array $entries): array;
+}
