@@ -3,6 +3,7 @@
 from .database import Database, MysqlDatabase, SqliteDatabase
 from .memcached import Memcached
 from .mysql import MysqlServer
+from .nginx import Nginx, PhpFpm
 from .paths import ROOT, STOKER
 from .php import run_php
 from .process import PATIENCE, Process, free_port, wait_until
@@ -11,5 +12,5 @@ from .wire import Client
 
 __all__ = [
     "PATIENCE", "ROOT", "STOKER", "Client", "Database", "Memcached", "MysqlDatabase", "MysqlServer",
-    "Process", "Site", "SqliteDatabase", "free_port", "run_php", "wait_until",
+    "Nginx", "PhpFpm", "Process", "Site", "SqliteDatabase", "free_port", "run_php", "wait_until",
 ]
