@@ -1,10 +1,14 @@
-"""Precomputes the book site, edits one chapter, and shows what that rebuilt. Run by scripts/demo."""
+"""Precomputes the book site, then shows what one edit rebuilds, or serves it. Run by scripts/demo."""
 
+import argparse
+import contextlib
+import signal
 import tempfile
 import time
 from pathlib import Path
 
 from harness import Memcached, Site, SqliteDatabase, books
+from harness.process import accepts
 
 BOOK, CHAPTER, TITLE = 123, 1, "Глава первая, in which the cache stays warm"
 
@@ -43,7 +47,29 @@ def edit(site: Site) -> None:
     show(site, "why", f"f{BOOK}c{CHAPTER}")
 
 
+def serve(site: Site, port: int | None) -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with books.serve(site, port) as web, contextlib.suppress(KeyboardInterrupt):
+        step(f"The site is at {web.url}/ until Ctrl-C. Its changes are not kept")
+        print(f"Try: build/stoker why f{BOOK}toc -c {site.config}", flush=True)
+        signal.pause()
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="scripts/demo", description="Precomputes the book site.")
+    parser.add_argument("--serve", action="store_true", help="serve it on loopback, instead of the one edit")
+    parser.add_argument("--port", type=int, help="for --serve; by default a free one")
+    arguments = parser.parse_args()
+    if arguments.port is not None:
+        if not arguments.serve:
+            parser.error("--port needs --serve")
+        if not 0 < arguments.port < 65536 or accepts(arguments.port):
+            parser.error(f"port {arguments.port} is not free; choose another from 1 to 65535")
+    return arguments
+
+
 def main() -> None:
+    arguments = parse_arguments()
     with (tempfile.TemporaryDirectory(prefix="stoker-") as name,
           Memcached(Path(name)) as cache,
           SqliteDatabase(Path(name) / "site.db") as db,
@@ -52,9 +78,12 @@ def main() -> None:
         print(books.install(site), end="")
         step(f"Precomputing it into a private memcached at {cache.address}")
         precompute(site)
-        step("Editing a chapter from PHP")
-        edit(site)
-        site.stop()
+        if arguments.serve:
+            serve(site, arguments.port)
+        else:
+            step("Editing a chapter from PHP")
+            edit(site)
+            site.stop()
 
 
 if __name__ == "__main__":

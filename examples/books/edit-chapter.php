@@ -7,7 +7,6 @@ declare(strict_types=1);
 
 namespace Books;
 
-require __DIR__ . '/lib/connect.php';
 require __DIR__ . '/lib/notify.php';
 
 if ($argc !== 4 || !ctype_digit($argv[1]) || !ctype_digit($argv[2])) {

@@ -72,6 +72,7 @@ for ($user = 1; $user <= $users; $user++) {
         insert($db, 'bookmarks', [$user, $book, $random->getInt(1, 12)]);
     }
 }
+insert($db, 'admins', [$users]);
 $db->commit();
 
 echo "$books books, $chapters published chapters, $users users\n";

@@ -39,3 +39,8 @@ CREATE TABLE bookmarks (
   chapter INTEGER NOT NULL,
   PRIMARY KEY (user_id, book_id, chapter)
 );
+CREATE INDEX bookmarks_by_book ON bookmarks (book_id, chapter);
+
+CREATE TABLE admins (
+  user_id INTEGER PRIMARY KEY
+);

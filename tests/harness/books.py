@@ -4,6 +4,7 @@ import shutil
 
 from .paths import ROOT
 from .php import run_php
+from .php_site import PhpSite
 from .site import Site
 
 DIRECTORY = ROOT / "examples" / "books"
@@ -19,3 +20,7 @@ def install(site: Site, *generator_arguments: str) -> str:
 
 def php(site: Site, script: str, *arguments: str) -> str:
     return run_php(site, DIRECTORY / script, *arguments)
+
+
+def serve(site: Site, port: int | None = None) -> PhpSite:
+    return PhpSite(site, DIRECTORY / "public", port)

@@ -8,11 +8,14 @@ from .process import PATIENCE, tethered
 from .site import Site
 
 
+def addresses(site: Site) -> dict[str, str]:
+    return site.db.pdo_env | {"MEMCACHED": site.cache.address, "STOKER_EVENTS": site.events}
+
+
 def run_php(site: Site, *arguments: str | Path) -> str:
     """Returns what PHP printed. The site's addresses are in its environment."""
-    addresses = site.db.pdo_env | {"MEMCACHED": site.cache.address, "STOKER_EVENTS": site.events}
-    result = subprocess.run(tethered(["php", *arguments]), env=os.environ | addresses, capture_output=True,
-                            encoding="utf-8", timeout=5 * PATIENCE)
+    result = subprocess.run(tethered(["php", *arguments]), env=os.environ | addresses(site),
+                            capture_output=True, encoding="utf-8", timeout=5 * PATIENCE)
     if result.returncode != 0:
         raise RuntimeError(f"php exited with {result.returncode}:\n{result.stdout}{result.stderr}")
     return result.stdout

@@ -1,10 +1,12 @@
 <?php
 
-// Opens the site's database and cache. The environment can point them away from stoker.toml's.
+// Opens the site's database, cache and scheduler. The environment can point them away from stoker.toml's.
 
 declare(strict_types=1);
 
 namespace Books;
+
+use Stoker\Client;
 
 function database(): \PDO
 {
@@ -15,10 +17,20 @@ function database(): \PDO
     );
 }
 
+function cacheAddress(): string
+{
+    return getenv('MEMCACHED') ?: '127.0.0.1:11211';
+}
+
 function cache(): \Memcached
 {
-    [$host, $port] = explode(':', getenv('MEMCACHED') ?: '127.0.0.1:11211');
+    [$host, $port] = explode(':', cacheAddress());
     $cache = new \Memcached();
     $cache->addServer($host, (int) $port);
     return $cache;
+}
+
+function stoker(float $waitSeconds = 10.0): Client
+{
+    return new Client(getenv('STOKER_EVENTS') ?: 'tcp://127.0.0.1:7557', timeout: 3.0, waitTimeout: $waitSeconds);
 }

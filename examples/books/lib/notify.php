@@ -1,10 +1,14 @@
 <?php
 
-// Tells stoker what changed.
+// Tells stoker what changed, from a script.
 
 declare(strict_types=1);
 
 namespace Books;
+
+use Stoker\StokerError;
+
+require_once __DIR__ . '/autoload.php';
 
 /**
  * Returns once everything that the tags touch is in the cache. Call it after the commit.
@@ -13,19 +17,11 @@ namespace Books;
  */
 function notify(array $tags, int $timeoutMs = 30000): void
 {
-    $socket = new \ZMQSocket(new \ZMQContext(), \ZMQ::SOCKET_REQ);
-    // Without these two, PHP would hang for as long as the scheduler is down.
-    $socket->setSockOpt(\ZMQ::SOCKOPT_LINGER, 0);
-    $socket->setSockOpt(\ZMQ::SOCKOPT_RCVTIMEO, $timeoutMs + 1000);
-    $socket->connect(getenv('STOKER_EVENTS') ?: 'tcp://127.0.0.1:7557');
-
-    $request = ['op' => 'notify', 'tags' => $tags, 'wait' => true, 'timeout_ms' => $timeoutMs];
-    $frame = $socket->send(json_encode($request, JSON_THROW_ON_ERROR))->recv();
-    if ($frame === false) {
-        throw new \RuntimeException('stoker did not answer; is `stoker run` running?');
-    }
-    $reply = json_decode($frame, true, flags: JSON_THROW_ON_ERROR);
-    if (!$reply['ok']) {
-        throw new \RuntimeException("stoker: {$reply['error']['message']}");
+    try {
+        stoker($timeoutMs / 1000)->changed($tags, wait: true);
+    } catch (StokerError $error) {
+        throw $error->reason === 'unreachable'
+            ? new \RuntimeException('stoker did not answer; is `stoker run` running?', previous: $error)
+            : $error;
     }
 }
