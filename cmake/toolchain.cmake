@@ -11,6 +11,17 @@ if(STOKER_WERROR)
 endif()
 include_directories(${PROJECT_SOURCE_DIR})
 
+# Each target is compiled as one file, since reading the headers is most of the work for the compiler and for
+# clang-tidy. So a name in an anonymous namespace must be unique in its target.
+if(NOT CMAKE_BUILD_TYPE MATCHES "^(None|Debug)$" AND NOT DEFINED CMAKE_UNITY_BUILD)
+  set(CMAKE_UNITY_BUILD ON)
+endif()
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
+if(CMAKE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # g++ takes the joined files for headers.
+  add_compile_options(-Wno-subobject-linkage)
+endif()
+
 find_program(CCACHE ccache)
 if(CCACHE)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})

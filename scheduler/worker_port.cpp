@@ -9,9 +9,9 @@ namespace stoker {
 namespace {
 
 // Then the events have their turn.
-constexpr Duration longest_turn{2};
+constexpr Duration longest_hearing{2};
 // A refused worker repeats itself with every heartbeat.
-constexpr Duration complain_every{10'000};
+constexpr Duration warn_every{10'000};
 
 }  // namespace
 
@@ -20,7 +20,7 @@ WorkerPort::WorkerPort(zmq::socket_t socket) : socket_(std::move(socket)) {
 }
 
 void WorkerPort::receive(core::Core& core) {
-  const Instant until = std::chrono::steady_clock::now() + longest_turn;
+  const Instant until = std::chrono::steady_clock::now() + longest_hearing;
   std::vector<zmq::message_t> frames;
   for (core::Now now; now.instant < until; frames.clear()) {
     if (!zmq::recv_multipart(socket_, std::back_inserter(frames), zmq::recv_flags::dontwait)) return;
@@ -49,7 +49,7 @@ void WorkerPort::refuse(const core::WorkerId& worker, const DecodeError& error) 
   if (dynamic_cast<const VersionMismatch*>(&error) != nullptr) send(worker, Renewed{});
   const Instant now = std::chrono::steady_clock::now();
   if (now < quiet_until_) return;
-  quiet_until_ = now + complain_every;
+  quiet_until_ = now + warn_every;
   log::error("a message to the `workers` endpoint is refused: {}", error.what());
 }
 
