@@ -68,7 +68,7 @@ class Browser:
         self.driver.execute_script("window.leaving = true")
         self.find(selector).click()
         arrived = "return !window.leaving && document.readyState == 'complete'"
-        wait_until(lambda: self.driver.execute_script(arrived), f"the page behind {selector}")
+        wait_until(lambda: bool(self.driver.execute_script(arrived)), f"the page behind {selector}")
 
     def screenshot(self, path: Path) -> None:
         path.write_bytes(self.driver.get_screenshot_as_png())
