@@ -147,6 +147,7 @@ def test_too_many_waiting_requests_are_turned_away(site, db):
             client.send(notify("post/1", wait=True, timeout_ms=120_000))
         assert client.receive()["error"]["code"] == "unavailable"
 
+    site.wait_fresh()
     site.notify("post/1")
 
 
