@@ -53,6 +53,15 @@ def test_a_template_that_is_too_large_is_refused(site, template):
     assert result.returncode != 0 and "100000" in result.stdout + result.stderr
 
 
+def test_a_value_over_256_mib_fails_alone(site, db, cache):
+    site.write("post.txt", "{{title}}" * 257)
+    blog.install(site, TEMPLATED)
+    blog.retitle(site, 2, "x" * 2**20)
+
+    assert "over 256 MiB" in site.stoker("run", "--once", expect=1).stderr
+    assert cache.keys() == ["post:1", "post:3"]
+
+
 def test_a_client_that_reads_no_replies_loses_those_past_200000(site):
     # A Unix socket buffers few of them.
     site.events = site.scheduler["events"] = f"ipc://{site.directory}/events"

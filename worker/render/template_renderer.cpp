@@ -86,9 +86,6 @@ class TemplateRenderer final : public Renderer {
   };
 
   void run(std::size_t begin, std::size_t end) {
-    if (out_.size() > max_value_mebibytes << 20) {
-      throw Error(fmt::format("the value is over {} MiB; show fewer rows in one entry", max_value_mebibytes));
-    }
     for (std::size_t at = begin; at < end; at = program_.steps[at].end) {
       const Step& step = program_.steps[at];
       switch (step.action) {
@@ -117,6 +114,10 @@ class TemplateRenderer final : public Renderer {
         case Action::recurse:
           recurse(step);
           break;
+      }
+      if (out_.size() > max_value_mebibytes << 20) {
+        throw Error(
+            fmt::format("the value is over {} MiB; show fewer rows in one entry", max_value_mebibytes));
       }
     }
   }
