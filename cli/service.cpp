@@ -23,6 +23,8 @@ void start_log() {
 }
 
 int catch_signals() {
+  // A write past a file size limit then fails, as on a full disk, instead of ending the process.
+  static_cast<void>(std::signal(SIGXFSZ, SIG_IGN));
   sigset_t signals;
   sigemptyset(&signals);
   for (const int signal : {SIGTERM, SIGINT, SIGHUP}) sigaddset(&signals, signal);

@@ -17,6 +17,7 @@ namespace stoker {
 namespace {
 
 constexpr std::int64_t application_id = 0x73746b72;  // "stkr"
+constexpr std::uintmax_t smallest_file = 512;        // One page.
 // Old blocks go a few at a time, so that no commit is slow.
 constexpr std::int64_t deleted_per_commit = 16;
 
@@ -98,21 +99,40 @@ class State::File {
   }
 
  private:
-  void open_file() {
+  void connect(const std::string& path) {
     sqlite3* handle = nullptr;
-    const int result = sqlite3_open((directory_ + "/state.db").c_str(), &handle);
+    const int result = sqlite3_open(path.c_str(), &handle);
     database_.reset(handle);
     check(result);
     // A state that is refused must be left exactly as it was found.
     sqlite3_db_config(handle, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, nullptr);
     execute("PRAGMA locking_mode = EXCLUSIVE; PRAGMA synchronous = FULL");
-    if (number("SELECT count(*) FROM sqlite_schema") == 0) {
-      execute(fmt::format(
-          "PRAGMA journal_mode = WAL; BEGIN; PRAGMA application_id = {}; PRAGMA user_version = {};"
-          "CREATE TABLE log (number INTEGER PRIMARY KEY, base INTEGER NOT NULL,"
-          " checksum INTEGER NOT NULL, records BLOB NOT NULL); COMMIT",
-          application_id, core::state_format));
+  }
+
+  // It appears whole, so an empty file is never a new state.
+  void create_file(const std::string& path) {
+    const std::string draft = path + ".new";
+    unlink(draft.c_str());
+    connect(draft);
+    execute(
+        fmt::format("BEGIN; PRAGMA application_id = {}; PRAGMA user_version = {};"
+                    "CREATE TABLE log (number INTEGER PRIMARY KEY, base INTEGER NOT NULL,"
+                    " checksum INTEGER NOT NULL, records BLOB NOT NULL); COMMIT; PRAGMA journal_mode = WAL",
+                    application_id, core::state_format));
+    database_.reset();
+    if (rename(draft.c_str(), path.c_str()) != 0)
+      throw Error(fmt::format("cannot create {}: {}", path, std::strerror(errno)));
+  }
+
+  void open_file() {
+    const std::string path = directory_ + "/state.db";
+    // Checked first, since SQLite would start afresh and delete the log of the last commits.
+    if (!std::filesystem::exists(path)) {
+      if (std::filesystem::exists(path + "-wal")) throw Damaged("state.db is missing");
+      create_file(path);
     }
+    if (std::filesystem::file_size(path) < smallest_file) throw Damaged("state.db is cut short");
+    connect(path);
     if (number("PRAGMA application_id") != application_id)
       throw Damaged("state.db is another program's file");
     if (const std::int64_t format = number("PRAGMA user_version"); format > core::state_format) {

@@ -21,6 +21,7 @@ def rewrite(change):
 
 
 DAMAGE = {
+    "empty": rewrite(lambda old: b""),
     "cut in its header": rewrite(lambda old: old[:50]),
     "cut in half": rewrite(lambda old: old[:len(old) // 2]),
     "not a database": rewrite(lambda old: b"text\n" * 2000),
@@ -56,6 +57,14 @@ def test_a_damaged_state_is_refused(site, damage):
     site.stoker("run", "--once")
     DAMAGE[damage](site.directory / "stoker-state/state.db")
     assert "is damaged" in refusal(site)
+
+
+@pytest.mark.parametrize("lose", [DAMAGE["empty"], lambda path: path.unlink()], ids=["emptied", "deleted"])
+def test_the_log_of_a_crash_is_kept_when_its_database_is_lost(running_blog, lose):
+    running_blog.kill()
+    lose(running_blog.directory / "stoker-state/state.db")
+    assert state_files(running_blog)["state.db-wal"]
+    assert "is damaged" in refusal(running_blog)
 
 
 def test_a_newer_state_is_refused(site):
