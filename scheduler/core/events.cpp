@@ -42,6 +42,12 @@ Reach reach(const View& view, const TagPattern& pattern, std::string_view tag) {
   return {Reach::look_up, {}, std::move(*binding)};
 }
 
+// A tag can name any entry, so the source's size does not bound those that wait for their first build.
+bool has_room(const Model& model, const ViewState& view, std::string_view params) {
+  return view.counts.stale < model.settings.max_unbuilt || view.view().lazy || view.view().crawled() ||
+         model.graph.find(view.id, params);
+}
+
 void touch_recorded(Model& model, const std::vector<EntryId>& entries, Touch& touch) {
   const Lane lane = touch.lane;
   std::vector<std::size_t> per_view;
@@ -81,7 +87,9 @@ void apply_event(Model& model, const std::vector<std::string>& tags, const Waite
     for (const auto& view : model.views) {
       if (!view || view->retired) continue;
       for (const TagPattern& pattern : view->view().depends) {
-        const Reach target = reach(view->view(), pattern, tag);
+        Reach target = reach(view->view(), pattern, tag);
+        if (target.kind == Reach::entry && !has_room(model, *view, target.params))
+          target.kind = Reach::whole_view;
         idle = idle && target.kind == Reach::nothing;
         if (target.kind == Reach::entry) touch_found(model, *view, target.params, touch);
         if (target.kind == Reach::look_up) want_look_up(model, *view, target.binding, touch);
