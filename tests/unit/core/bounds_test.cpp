@@ -15,7 +15,6 @@ using namespace std::chrono_literals;
 class Site {
  public:
   explicit Site(const Settings& settings) : core(settings, now) {
-    Recipe recipe;
     recipe.view = {.name = "post",
                    .key = KeyPattern("post:{id}"),
                    .key_columns = {"id"},
@@ -59,6 +58,7 @@ class Site {
 
   Now now{Instant{1h}, WallTime{1h}};
   Core core;
+  Recipe recipe;
   std::set<Params> posts{"1", "2"};
   std::multiset<Params> built;
   std::vector<ErrorCode> refusals;
@@ -189,7 +189,7 @@ TEST_CASE("a worker past the limit gets no job until there is room") {
   CHECK(site.take_job("other"));
 }
 
-TEST_CASE("the state's log is compacted, and can still be restored") {
+TEST_CASE("the state's log is compacted, and still holds every entry") {
   const Settings settings{.compact_after_bytes = 1000, .compact_slice = 1};
   Site site(settings);
   for (int edit = 0; edit < 1000; ++edit) {
@@ -201,6 +201,8 @@ TEST_CASE("the state's log is compacted, and can still be restored") {
 
   Core next(settings, site.now);
   for (const auto& [number, bytes] : site.disk) next.restore({number, site.disk.begin()->first, bytes});
+  next.start(site.now, {site.recipe});
+  CHECK(next.status().total.entries == 2);
   CHECK(next.status().clock == site.core.status().clock);
 }
 
