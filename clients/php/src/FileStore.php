@@ -46,7 +46,7 @@ final class FileStore implements Store
             $hash = sha1($entry->key);
             return sprintf('%s/%s/%s/%s', $entry->view->name, substr($hash, 0, 4), substr($hash, 4, 4), $hash);
         }
-        $path = ltrim(str_ends_with($entry->key, '/') ? "{$entry->key}index.html" : $entry->key, '/');
-        return preg_match('~\x00|(^|/)\.\.?(/|$)|^\.stoker(/|$)~D', $path) ? null : $path;
+        $path = preg_replace(['~/$~D', '~^/~'], ['/index.html', ''], $entry->key);
+        return preg_match('~\x00|(^|/)\.{0,2}(/|$)|^\.stoker(/|$)~Di', $path) ? null : $path;
     }
 }

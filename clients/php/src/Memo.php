@@ -11,7 +11,7 @@ final class Memo
     private const PREFIX = 'stoker-memo:php1:';
     /** memcached reads a longer expiry as a date. */
     private const LONGEST_EXPIRY = 30 * 86400;
-    private const POLL_MICROSECONDS = 20_000;
+    private const LONGEST_PAUSE_MICROSECONDS = 200_000;
 
     /** @param int $computeTimeout Seconds after which a compute is taken for dead, and another caller tries. */
     public function __construct(private readonly MemcachedStore $store, private readonly int $computeTimeout = 10)
@@ -38,7 +38,7 @@ final class Memo
         $server = $this->store->connectionFor($key);
         // Long enough to outlast one dead compute, and see the next one finish.
         $giveUp = self::now() + 2 * $this->computeTimeout + 2;
-        while (true) {
+        for ($pause = 5000;; $pause = min(2 * $pause, self::LONGEST_PAUSE_MICROSECONDS)) {
             $saved = $server->get($key);
             if (self::isFresh($saved)) {
                 return $saved['value'];
@@ -54,7 +54,7 @@ final class Memo
             if (!$taken || self::now() > $giveUp) {
                 return $compute();
             }
-            usleep(self::POLL_MICROSECONDS);
+            usleep(random_int($pause >> 1, $pause));
         }
         try {
             // The last turn may have ended between the read and the add.

@@ -56,7 +56,7 @@ final class Reader
 
     /**
      * @param array<Entry> $missing
-     * @return array<mixed> For each a value, a StokerError, or null if it does not exist.
+     * @return array<mixed> A value, a StokerError, or null for one that does not exist.
      */
     private function refill(Client $client, array $missing): array
     {
@@ -73,6 +73,10 @@ final class Reader
         }
         $known = $absent + $this->store->read(array_diff_key($missing, $absent));
         foreach (array_diff_key($missing, $known) as $label => $entry) {
+            // An entry that was found may still have fewer pages.
+            if ($failure === null && isset($entry->params['page'])) {
+                continue;
+            }
             $known[$label] = $failure ?? new StokerError(
                 'unavailable',
                 "stoker built an entry of the view {$entry->view->name}, but the store does not have it; "

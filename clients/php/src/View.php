@@ -20,14 +20,12 @@ final class View
     /** @param array<string, string|int> $params A value for each variable of the key. */
     public function entry(array $params = []): Entry
     {
-        $used = [];
-        $key = preg_replace_callback('/\{([^{}]+)\}/', function (array $match) use ($params, &$used): string {
-            $value = $params[$match[1]] ?? null;
-            if (!is_string($value) && !is_int($value)) {
-                throw new \InvalidArgumentException("the key $this->key needs \"$match[1]\", a string or an int");
-            }
-            return $used[$match[1]] = (string) $value;
-        }, $this->key);
-        return new Entry($this, $used, $this->hashKey === null ? $key : hash($this->hashKey, $key));
+        $params = array_map(static fn (mixed $value): string => is_string($value) || is_int($value)
+            ? (string) $value
+            : throw new \InvalidArgumentException('an entry\'s params must be strings or ints'), $params);
+        $fill = fn (array $variable): string => $params[$variable[1]]
+            ?? throw new \InvalidArgumentException("the key $this->key needs the param \"$variable[1]\"");
+        $key = preg_replace_callback('/\{([^{}]+)\}/', $fill, $this->key);
+        return new Entry($this, $params, $this->hashKey === null ? $key : hash($this->hashKey, $key));
     }
 }
