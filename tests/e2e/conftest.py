@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from harness import Memcached, MysqlServer, Site, SqliteDatabase, blog
+from harness.apps import LANGUAGES, TRANSPORTS, App, Link
 
 
 @pytest.fixture
@@ -49,6 +50,19 @@ def running_blog(site):
     blog.install(site)
     site.start()
     return site
+
+
+@pytest.fixture(params=LANGUAGES)
+def app(request, directory):
+    """An app that uses stoker's client, in each language."""
+    with App(request.param, directory) as app:
+        yield app
+
+
+@pytest.fixture(params=TRANSPORTS)
+def link(request, site):
+    """Its way to the scheduler, by each transport."""
+    return Link(site, request.param)
 
 
 @pytest.hookimpl(hookwrapper=True)

@@ -4,3 +4,8 @@ import pytest
 
 on_mysql = pytest.mark.parametrize("db", ["mysql"], indirect=True)
 on_both_databases = pytest.mark.parametrize("db", ["sqlite", "mysql"], indirect=True)
+# Each client with each of its database drivers.
+on_every_driver = pytest.mark.parametrize("app, db, driver", [
+    ("php", "sqlite", "pdo"), ("php", "mysql", "pdo"), ("php", "mysql", "mysqli"),
+    ("python", "sqlite", None), ("python", "mysql", None),
+], indirect=["app", "db"])

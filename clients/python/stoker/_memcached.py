@@ -1,0 +1,92 @@
+"""Reads a `memcached` store."""
+
+import gzip
+import os
+import re
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, Literal
+
+from ._errors import StokerError
+from ._server_choice import Hash, ServerChoice, parse_address
+from ._views import Entry, key_bytes
+
+_GZIP_FLAG = 65536
+
+
+class MemcachedStore:
+    """`servers` (in the same order), `hash` and `escape` are as in stoker.toml.
+
+    `timeout` is the seconds for a server to connect, and again to answer.
+    """
+
+    def __init__(self, servers: Sequence[str] = ("127.0.0.1:11211",), *, hash: Hash = "php",
+                 escape: Literal["nginx"] | None = None, timeout: float = 1.0) -> None:
+        if not servers or isinstance(servers, str) or escape not in (None, "nginx") or not timeout > 0:
+            raise ValueError('give a list of servers, escape "nginx" or None, and a timeout')
+        self._servers = list(servers)
+        self._choice = ServerChoice(servers, hash)
+        self._escape = escape
+        self._timeout = timeout
+        self._open_pools()
+
+    def read(self, entries: Sequence[Entry]) -> dict[Entry, bytes | StokerError]:
+        groups: dict[int, dict[Entry, bytes]] = {}
+        for entry in entries:
+            plain = key_bytes(entry.key)
+            key = _escape_as_nginx(plain) if self._escape else plain
+            # stoker cannot have written any other key.
+            if re.fullmatch(rb"[^\x00-\x20\x7F]{1,250}", key):
+                groups.setdefault(self._choice.server_of(plain), {})[entry] = key
+        values: dict[Entry, bytes | StokerError] = {}
+        for server, keys in groups.items():
+            try:
+                with self._connection(server) as connection:
+                    found = connection.get_many(list(keys.values()))
+            except StokerError as error:
+                values |= dict.fromkeys(keys, error)
+            else:
+                values |= {entry: found[key] for entry, key in keys.items() if key in found}
+        return values
+
+    def _call(self, command: str, key: str, *arguments: object) -> Any:
+        """Runs one of pymemcache's commands on the key's server."""
+        with self._connection(self._choice.server_of(key.encode())) as connection:
+            return getattr(connection, command)(key, *arguments)
+
+    @contextmanager
+    def _connection(self, server: int) -> Iterator[Any]:
+        from pymemcache.exceptions import MemcacheError
+
+        # A forked child that shared its parent's sockets would read the parent's replies.
+        if self._pid != os.getpid():
+            self._open_pools()
+        try:
+            yield self._pools[server]
+        except (OSError, MemcacheError) as error:
+            message = f"cannot read memcached at {self._servers[server]}: {error!r}"
+            raise StokerError("unavailable", message) from error
+
+    def _open_pools(self) -> None:
+        try:
+            from pymemcache.client.base import PooledClient
+        except ImportError as error:
+            raise ImportError("MemcachedStore needs pymemcache; install stoker-client[memcached]") from error
+        self._pools = [
+            PooledClient((host, port) if port else host, deserializer=_unzip, connect_timeout=self._timeout,
+                         timeout=self._timeout, no_delay=bool(port), default_noreply=False,
+                         allow_unicode_keys=True)
+            for host, port in map(parse_address, self._servers)]
+        self._pid = os.getpid()
+
+
+def _escape_as_nginx(key: bytes) -> bytes:
+    return re.sub(rb"[\x00-\x20%]", lambda byte: b"%%%02X" % ord(byte[0]), key)
+
+
+def _unzip(key: bytes, value: bytes, flags: int) -> bytes | StokerError:
+    try:
+        return gzip.decompress(value) if flags & _GZIP_FLAG else value
+    except (OSError, EOFError, zlib.error):
+        return StokerError("unavailable", "a value has the gzip flag, but is not gzip")
