@@ -15,8 +15,6 @@
 namespace stoker::memcached {
 namespace {
 
-// A reading is carried forward on our own clock, which is safe only while the two run at one rate.
-constexpr Duration reading_lasts{5000};
 constexpr Duration fence_poll{20};
 // A server has one crawler, which also reclaims its expired items.
 constexpr Duration crawler_poll{100};
@@ -133,15 +131,14 @@ std::int64_t Server::stat(const char* group, const char* name) {
 
 void Server::read_clock() {
   const std::int64_t time = stat(nullptr, "time");
-  clock_ = Reading{time, now()};
+  clock_ = ClockReading{time, now()};
 }
 
 int Server::prepare_to_write(Fence fence) {
   // The socket comes first: if the server restarts after that, no write can use the old one's clock.
   const int socket = connect();
   if (item_size_max_ == 0) item_size_max_ = static_cast<std::size_t>(stat("settings", "item_size_max"));
-  if (!clock_ || now() - clock_->answered_at > reading_lasts || !passed_fences().has(name_, fence))
-    read_clock();
+  if (!clock_ || !clock_->usable_at(now()) || !passed_fences().has(name_, fence)) read_clock();
   return socket;
 }
 
@@ -149,22 +146,19 @@ int Server::prepare_to_write(Fence fence) {
 // up. Until it has, an ended lease's write would not be born expired, and could land on top of ours.
 void Server::pass(Fence fence) {
   if (passed_fences().has(name_, fence)) return;
-  const std::int64_t first = clock_.value().time;
+  const ClockReading first = clock_.value();
   const Instant give_up = now() + patience;
   while (true) {
     const bool last_try = now() > give_up;
     read_clock();
-    if (clock_.value().time > first) break;
+    if (clock_.value().ticked_since(first)) break;
     if (last_try) throw Unreachable("its clock stands still");
     std::this_thread::sleep_for(fence_poll);
   }
   passed_fences().add(name_, fence);
 }
 
-std::int64_t Server::expiry(Instant deadline) const {
-  const Reading& reading = clock_.value();
-  return reading.time + std::chrono::floor<std::chrono::seconds>(deadline - reading.answered_at).count();
-}
+std::int64_t Server::expiry(Instant deadline) const { return clock_.value().expiry(deadline); }
 
 std::size_t Server::room_for(std::string_view key, std::uint32_t flags) const {
   const std::size_t taken = item_overhead + key.size() + (flags == 0 ? 0 : sizeof flags);

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "protocol/worker_messages.hpp"
+#include "worker/store/clock_reading.hpp"
 #include "worker/store/descriptor.hpp"
 #include "worker/store/memcached_client.hpp"
 #include "worker/store/store.hpp"
@@ -33,7 +34,6 @@ class Server {
   int prepare_to_write(Fence fence);
   // Returns once the server's clock has moved since prepare_to_write(), if the fence asks for that.
   void pass(Fence fence);
-  // The deadline as an absolute expiry in the server's own time, never later than the true one.
   [[nodiscard]] std::int64_t expiry(Instant deadline) const;
   // The most bytes that a value can have with this key.
   [[nodiscard]] std::size_t room_for(std::string_view key, std::uint32_t flags) const;
@@ -41,11 +41,6 @@ class Server {
   void doubt_clock() { clock_.reset(); }
 
  private:
-  struct Reading {
-    std::int64_t time = 0;
-    Instant answered_at;
-  };
-
   template <typename Call>
   auto with_client(Call call);
   std::int64_t stat(const char* group, const char* name);
@@ -56,7 +51,7 @@ class Server {
   Descriptor socket_;
   // These last no longer than the socket: the next one may reach a new process.
   std::optional<Client> client_;
-  std::optional<Reading> clock_;
+  std::optional<ClockReading> clock_;
   std::size_t item_size_max_ = 0;
 };
 
