@@ -1,0 +1,12 @@
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(stoker_simulator ${sources} ${PROJECT_SOURCE_DIR}/worker/store/clock_reading.cpp)
+# The mutants replace these two.
+set_source_files_properties(worker.cpp ${PROJECT_SOURCE_DIR}/worker/store/clock_reading.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_link_libraries(stoker_simulator PRIVATE stoker_core)
+
+add_test(NAME simulator COMMAND stoker_simulator --seeds 2000)
+# Two processes, since each orders its hash tables differently.
+add_test(NAME simulator_replays
+         COMMAND bash -c "trace() { \"$0\" --seeds 100 --trace; }; first=$(trace) && [[ $first == \"$(trace)\" ]]"
+                 $<TARGET_FILE:stoker_simulator>)
