@@ -33,7 +33,7 @@ class Searcher {
       return keys;
     }
     for (const Params& params : list_entries(view, *source)) keys.insert(view.key_of(params));
-    for (const auto& [params, fresh] : known_entries(scheduler_, view)) keys.insert(view.key_of(params));
+    for (const auto& [params, known] : known_entries(scheduler_, view)) keys.insert(view.key_of(params));
     return keys;
   }
 

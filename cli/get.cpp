@@ -13,7 +13,9 @@ namespace stoker::cli {
 int get(const Arguments& arguments) {
   const Config config = load_config(arguments.config);
   std::string fault;
-  for (const Recipe* recipe : possible_owners(config, arguments.key)) {
+  const std::vector<const Recipe*> owners = possible_owners(config, arguments.key);
+  for (const Recipe* recipe : owners) {
+    if (recipe->view.fragment) continue;
     try {
       const auto values = open_store(*recipe, config.secrets)->read(recipe->view, {&arguments.key, 1});
       if (const auto& value = values.front()) {
@@ -25,6 +27,10 @@ int get(const Arguments& arguments) {
     }
   }
   if (!fault.empty()) throw Error(fault);
+  if (owners.front()->view.fragment) {
+    throw Error(fmt::format("key {} is a fragment's, so it is in no store; `stoker render` prints its bytes",
+                            quote(arguments.key)));
+  }
   throw Error(
       fmt::format("key {} is not in its store; `stoker why` says what became of it", quote(arguments.key)));
 }

@@ -3,8 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
 
 #include "protocol/error.hpp"
+#include "protocol/limits.hpp"
 #include "protocol/text.hpp"
 
 namespace stoker::cli {
@@ -13,7 +15,7 @@ std::vector<const Recipe*> possible_owners(const Config& config, std::string_vie
   std::vector<const Recipe*> owners;
   std::vector<std::string> patterns;
   for (const Recipe& recipe : config.recipes) {
-    if (!recipe.view.key.match(key).empty()) owners.push_back(&recipe);
+    if (!spellings(recipe.view, key).empty()) owners.push_back(&recipe);
     patterns.push_back(quote(recipe.view.key.text()));
   }
   if (owners.empty()) {
@@ -24,6 +26,23 @@ std::vector<const Recipe*> possible_owners(const Config& config, std::string_vie
   std::stable_sort(owners.begin(), owners.end(),
                    [&](const Recipe* a, const Recipe* b) { return fixed_text(a) > fixed_text(b); });
   return owners;
+}
+
+std::vector<Spelling> spellings(const View& view, std::string_view key) {
+  const std::vector<std::string>& variables = view.key.variables();
+  const auto page_at = std::find(variables.begin(), variables.end(), "page") - variables.begin();
+  std::vector<Spelling> found;
+  for (std::vector<std::string>& values : view.key.match(key)) {
+    std::uint32_t page = 1;
+    if (view.per_page > 0) {
+      const auto text = values.begin() + page_at;
+      std::from_chars(text->data(), text->data() + text->size(), page);
+      if (page == 0 || page > limits::pages || std::to_string(page) != *text) continue;
+      values.erase(text);
+    }
+    found.push_back({std::move(values), page});
+  }
+  return found;
 }
 
 }  // namespace stoker::cli

@@ -11,4 +11,12 @@ namespace stoker::cli {
 // The views whose `key` fits, those with the most fixed text first. Throws Error if there is none.
 std::vector<const Recipe*> possible_owners(const Config& config, std::string_view key);
 
+// One way to read a key as a view's.
+struct Spelling {
+  std::vector<std::string> values;  // Of the key columns, as the key has them.
+  std::uint32_t page = 1;
+};
+
+std::vector<Spelling> spellings(const View& view, std::string_view key);
+
 }  // namespace stoker::cli

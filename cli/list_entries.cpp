@@ -20,12 +20,13 @@ std::vector<Params> list_entries(const View& view, Source& source) {
   return entries;
 }
 
-std::map<Params, bool> known_entries(SchedulerClient& scheduler, const View& view) {
-  std::map<Params, bool> known;
+std::map<Params, Known> known_entries(SchedulerClient& scheduler, const View& view) {
+  std::map<Params, Known> known;
   for (Json from = 0; !from.is_null();) {
     const Json part = scheduler.ask({{"op", "entries"}, {"view", view.name}, {"from", from}});
     for (const Json& entry : part.at("entries"))
-      known[params_from_text(entry.at("params").get<std::string>())] = entry.at("fresh").get<bool>();
+      known[params_from_text(entry.at("params").get<std::string>())] = {
+          entry.at("fresh").get<bool>(), entry.at("pages").get<std::uint32_t>()};
     from = part.at("next");
   }
   return known;

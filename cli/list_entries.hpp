@@ -14,7 +14,11 @@ Instant time_limit(const View& view);
 
 std::vector<Params> list_entries(const View& view, Source& source);
 
-// With whether each is fresh.
-std::map<Params, bool> known_entries(SchedulerClient& scheduler, const View& view);
+struct Known {
+  bool fresh = false;
+  std::uint32_t pages = 1;
+};
+
+std::map<Params, Known> known_entries(SchedulerClient& scheduler, const View& view);
 
 }  // namespace stoker::cli

@@ -41,7 +41,7 @@ const char* name_of(Match match) {
 }
 
 void print(const std::vector<Suspect>& mismatches, std::string_view prefix) {
-  for (const auto& [view, params, seen] : mismatches) {
+  for (const auto& [view, params, seen, position] : mismatches) {
     fmt::print("{}{}\t{}\t{}{}\n", prefix, name_of(seen.match), view->view().name, one_line(seen.key),
                seen.error.empty() ? "" : "\t" + one_line(seen.error));
   }
@@ -49,10 +49,11 @@ void print(const std::vector<Suspect>& mismatches, std::string_view prefix) {
 }
 
 Verdict repair(const std::vector<Suspect>& mismatches, std::span<VerifiedView> views) {
-  std::map<VerifiedView*, std::vector<Params>> by_view;
-  for (const Suspect& mismatch : mismatches) by_view[mismatch.view].push_back(mismatch.params);
+  std::map<VerifiedView*, std::vector<Suspect>> by_view;
+  for (const Suspect& mismatch : mismatches) by_view[mismatch.view].push_back(mismatch);
   std::vector<Suspect> left;
-  for (const auto& [view, entries] : by_view) {
+  for (const auto& [view, own] : by_view) {
+    const std::vector<Params> entries = entries_of(own);
     view->repair(entries);
     for (Suspect& suspect : find_suspects(*view, entries)) left.push_back(std::move(suspect));
   }
@@ -67,10 +68,11 @@ int verify(const Arguments& arguments) {
   check_names(config, names);
   SchedulerClient scheduler(arguments);
   Connections connections(config.secrets);
+  LocalBuilder builder(config, connections);
   std::vector<VerifiedView> views;
   views.reserve(config.recipes.size());
   for (const Recipe& recipe : config.recipes)
-    views.emplace_back(recipe, config.secrets, connections, scheduler);
+    views.emplace_back(recipe, config.secrets, connections, builder, scheduler);
 
   std::size_t checked = 0;
   std::vector<Suspect> suspects;
@@ -91,7 +93,8 @@ int verify(const Arguments& arguments) {
   print(left.mismatches, "still ");
   const std::size_t unrepaired = left.mismatches.size() + left.unjudged;
   fmt::print(stderr, "{} repaired, {} still mismatched, {} being rebuilt\n",
-             found.mismatches.size() - unrepaired, left.mismatches.size(), left.unjudged);
+             found.mismatches.size() - std::min(unrepaired, found.mismatches.size()), left.mismatches.size(),
+             left.unjudged);
   return unrepaired == 0 ? exit_done : exit_failed;
 }
 

@@ -25,7 +25,10 @@ void drop_keys_of_others(std::vector<Suspect>& suspects, std::span<VerifiedView>
         return false;
       if (!made) {
         made.emplace();
-        for (const Params& params : other.entries()) made->emplace(other.view().key_of(params), params);
+        for (const Params& params : other.entries()) {
+          for (std::uint32_t page = 1; page <= other.known_pages(params); ++page)
+            made->emplace(other.view().key_of(params, page), params);
+        }
       }
       const auto [first, last] = made->equal_range(key);
       return std::any_of(first, last, [&](const auto& entry) {
@@ -49,18 +52,18 @@ std::vector<Suspect> look_again(VerifiedView& view, std::vector<Suspect> suspect
                                 Verdict& verdict) {
   // The scheduler comes first: what it calls fresh is in the store by the time that we look.
   if (waited >= grace) view.ask_scheduler();
-  std::vector<Item> items;
-  items.reserve(suspects.size());
-  for (const Suspect& suspect : suspects) items.push_back({suspect.params});
-  std::vector<Comparison> seen = view.compare(items);
+  const std::vector<Params> entries = entries_of(suspects);
+  const std::vector<Comparisons> seen = view.compare(entries);
 
   std::vector<Suspect> open;
-  for (std::size_t i = 0; i < suspects.size(); ++i) {
-    Suspect& suspect = suspects[i];
-    if (seen[i].match == Match::same) continue;
+  for (Suspect& suspect : suspects) {
+    const auto entry = std::lower_bound(entries.begin(), entries.end(), suspect.params) - entries.begin();
+    const Comparisons& pages = seen[static_cast<std::size_t>(entry)];
+    const Comparison& page = pages[std::min(suspect.position, pages.size() - 1)];
+    if (page.match == Match::same) continue;
     // An entry under constant edits may never match, but its value moves.
-    const bool moved = seen[i].stored_hash != suspect.seen.stored_hash;
-    suspect.seen = std::move(seen[i]);
+    const bool moved = page.stored_hash != suspect.seen.stored_hash;
+    suspect.seen = page;
     if (!moved && waited >= grace && (!view.is_pending(suspect.params) || view.is_failing(suspect.params))) {
       verdict.mismatches.push_back(std::move(suspect));
     } else if (moved || waited >= give_up_after) {
@@ -74,14 +77,20 @@ std::vector<Suspect> look_again(VerifiedView& view, std::vector<Suspect> suspect
 
 }  // namespace
 
+std::vector<Params> entries_of(const std::vector<Suspect>& suspects) {
+  std::set<Params> entries;
+  for (const Suspect& suspect : suspects) entries.insert(suspect.params);
+  return {entries.begin(), entries.end()};
+}
+
 std::vector<Suspect> find_suspects(VerifiedView& view, const std::vector<Params>& entries) {
-  std::vector<Item> items;
-  items.reserve(entries.size());
-  for (const Params& params : entries) items.push_back({params});
-  std::vector<Comparison> seen = view.compare(items);
+  std::vector<Comparisons> seen = view.compare(entries);
   std::vector<Suspect> suspects;
   for (std::size_t i = 0; i < seen.size(); ++i) {
-    if (seen[i].match != Match::same) suspects.push_back({&view, entries[i], std::move(seen[i])});
+    for (std::size_t at = 0; at < seen[i].size(); ++at) {
+      if (seen[i][at].match != Match::same)
+        suspects.push_back({&view, entries[i], std::move(seen[i][at]), at});
+    }
   }
   return suspects;
 }

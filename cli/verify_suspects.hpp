@@ -8,17 +8,21 @@
 
 namespace stoker::cli {
 
-// An entry that did not match its source.
+// A page of an entry that did not match its source.
 struct Suspect {
   VerifiedView* view = nullptr;
   Params params;
   Comparison seen;
+  std::size_t position = 0;  // Among the entry's comparisons.
 };
 
 struct Verdict {
   std::vector<Suspect> mismatches;
   std::size_t unjudged = 0;  // They were being rebuilt.
 };
+
+// Sorted, and each once.
+std::vector<Params> entries_of(const std::vector<Suspect>& suspects);
 
 // Compares the entries once.
 std::vector<Suspect> find_suspects(VerifiedView& view, const std::vector<Params>& entries);

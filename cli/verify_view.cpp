@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "cli/list_entries.hpp"
+#include "cli/key_owners.hpp"
 #include "protocol/limits.hpp"
 #include "protocol/text.hpp"
 #include "protocol/wire.hpp"
@@ -34,14 +34,15 @@ class KeyReader {
     }
   }
 
-  [[nodiscard]] std::optional<Params> read(std::string_view key) const {
-    for (std::vector<std::string>& values : view_.key.match(key)) {
+  // With its page.
+  [[nodiscard]] std::optional<std::pair<Params, std::uint32_t>> read(std::string_view key) const {
+    for (auto& [values, page] : spellings(view_, key)) {
       bool fits = true;
       for (std::size_t i = 0; i < values.size(); ++i) {
         fits = fits && (!integers_[i] || is_integer(values[i]));
         if (is_decoded(i)) escape_percents(values[i]);
       }
-      if (fits) return pack_params(values);
+      if (fits) return std::pair(pack_params(values), page);
     }
     return std::nullopt;
   }
@@ -63,47 +64,95 @@ class KeyReader {
 }  // namespace
 
 VerifiedView::VerifiedView(const Recipe& recipe, const Secrets& secrets, Connections& connections,
-                           SchedulerClient& scheduler)
+                           LocalBuilder& builder, SchedulerClient& scheduler)
     : recipe_(recipe),
       source_(open_source(recipe, connections)),
-      store_(open_store(recipe, secrets)),
+      store_(recipe.view.fragment ? nullptr : open_store(recipe, secrets)),
+      builder_(builder),
       scheduler_(scheduler) {}
 
 std::set<Params> VerifiedView::entries() {
   ask_scheduler();
   const std::vector<Params> listed = list_entries(view(), *source_);
   std::set<Params> all(listed.begin(), listed.end());
-  for (const auto& [params, fresh] : known_) all.insert(params);
+  for (const auto& [params, known] : known_) all.insert(params);
   return all;
 }
 
 std::vector<Params> VerifiedView::strays(const std::set<Params>& entries) {
-  if (view().key_columns.empty()) return {};
-  std::set<std::string, std::less<>> made;
-  for (const Params& params : entries) made.insert(view().key_of(params));
+  if (view().key.variables().empty() || !store_) return {};
+  std::map<std::string, const Params*, std::less<>> made;
+  for (const Params& params : entries) {
+    for (std::uint32_t page = 1; page <= pages(params); ++page)
+      made.emplace(view().key_of(params, page), &params);
+  }
   const KeyReader reader(view(), entries);
   std::vector<Params> found;
   store_->walk(view(), [&](std::string_view key) {
     if (made.contains(key)) return;
-    if (auto params = reader.read(key)) found.push_back(std::move(*params));
+    auto stray = reader.read(key);
+    if (!stray) return;
+    // The source may spell a decoded key column otherwise than the key does.
+    if (const auto owner = made.find(view().key_of(stray->first)); owner != made.end())
+      stray->first = *owner->second;
+    note_pages(stray->first, stray->second);
+    found.push_back(std::move(stray->first));
   });
   return found;
 }
 
-std::vector<Comparison> VerifiedView::compare(std::span<const Item> items) {
-  const auto read = [&](std::span<const Item> some) {
-    return stoker::compare(view(), *source_, *store_, some, time_limit(view()));
-  };
-  std::vector<Comparison> all;
-  while (all.size() < items.size()) {
-    const auto rest = items.subspan(all.size());
-    for (Comparison& one : read(rest.first(std::min(entries_per_read, rest.size())))) {
-      const Item& item = items[all.size()];
-      if (one.failure == Outcome::split) one = read({&item, 1}).front();
-      if (one.failure == Outcome::unreachable) throw Unreachable(one.error);
-      if (one.match == Match::missing_empty)
-        one.match = known_.contains(item.params) ? Match::missing : Match::same;
-      all.push_back(std::move(one));
+std::uint32_t VerifiedView::pages(const Params& params) const {
+  const auto found = pages_.find(params);
+  return found == pages_.end() ? 1 : found->second;
+}
+
+std::uint32_t VerifiedView::known_pages(const Params& params) const {
+  const auto found = known_.find(params);
+  return found == known_.end() ? 1 : found->second.pages;
+}
+
+void VerifiedView::note_pages(const Params& params, std::uint32_t count) {
+  if (count > pages(params)) pages_[params] = count;
+}
+
+std::vector<Comparisons> VerifiedView::compare_once(std::span<const Params> entries) {
+  std::vector<Comparisons> all(entries.size());
+  std::vector<Item> items;
+  for (std::size_t i = 0; i < entries.size(); ++i) {
+    try {
+      Item item{entries[i], pages(entries[i])};
+      builder_.add_includes(view(), item);
+      items.push_back(std::move(item));
+    } catch (const Unreachable&) {
+      throw;
+    } catch (const Error& fault) {
+      all[i] = {{view().key_of(entries[i]), Match::unreadable, 0, Outcome::failed, fault.what()}};
+    }
+  }
+  auto seen =
+      stoker::compare(view(), *source_, store_.get(), items, builder_.fragments(), time_limit(view()));
+  auto next = seen.begin();
+  for (Comparisons& each : all) {
+    if (each.empty()) each = std::move(*next++);
+  }
+  return all;
+}
+
+std::vector<Comparisons> VerifiedView::compare(std::span<const Params> entries) {
+  std::vector<Comparisons> all;
+  while (all.size() < entries.size()) {
+    builder_.forget();
+    const auto rest = entries.subspan(all.size());
+    for (Comparisons& each : compare_once(rest.first(std::min(entries_per_read, rest.size())))) {
+      const Params& params = entries[all.size()];
+      while (each[0].failure == Outcome::split || each[0].failure == Outcome::grow) {
+        note_pages(params, each[0].pages);
+        each = std::move(compare_once({&params, 1}).front());
+      }
+      if (each[0].failure == Outcome::unreachable) throw Unreachable(each[0].error);
+      if (each[0].match == Match::missing_empty)
+        each[0].match = known_.contains(params) ? Match::missing : Match::same;
+      all.push_back(std::move(each));
     }
   }
   return all;
@@ -111,8 +160,10 @@ std::vector<Comparison> VerifiedView::compare(std::span<const Item> items) {
 
 void VerifiedView::ask_scheduler() {
   known_ = known_entries(scheduler_, view());
+  for (const auto& [params, known] : known_) note_pages(params, known.pages);
   // During a search no entry is fresh.
-  searching_ = std::none_of(known_.begin(), known_.end(), [](const auto& entry) { return entry.second; });
+  searching_ =
+      std::none_of(known_.begin(), known_.end(), [](const auto& entry) { return entry.second.fresh; });
   if (!searching_) return;
   const Json counts = scheduler_.ask({{"op", "status"}}).at("views").at(view().name);
   searching_ = counts.at("stale") > counts.at("failed");
@@ -120,7 +171,7 @@ void VerifiedView::ask_scheduler() {
 
 bool VerifiedView::is_pending(const Params& params) const {
   const auto found = known_.find(params);
-  return found == known_.end() ? searching_ : !found->second;
+  return found == known_.end() ? searching_ : !found->second.fresh;
 }
 
 bool VerifiedView::is_failing(const Params& params) {
@@ -134,12 +185,30 @@ bool VerifiedView::is_failing(const Params& params) {
 }
 
 void VerifiedView::repair(const std::vector<Params>& entries) {
+  // An entry may be wrong only because the scheduler's copy of a fragment is.
+  builder_.forget();
+  std::map<std::uint32_t, std::vector<Params>> by_pages;
+  for (const Params& params : entries) {
+    by_pages[pages(params)].push_back(params);
+    try {
+      Item item{params};
+      builder_.add_includes(view(), item);
+    } catch (const Error&) {
+      continue;  // The next look names the fault.
+    }
+  }
+  for (const auto& [name, sought] : builder_.sought()) ask_repair(name, {sought.begin(), sought.end()}, 1);
+  for (const auto& [count, group] : by_pages) ask_repair(view().name, group, count);
+}
+
+void VerifiedView::ask_repair(const std::string& name, const std::vector<Params>& entries,
+                              std::uint32_t count) {
   for (std::size_t first = 0; first < entries.size(); first += entries_per_repair) {
     std::vector<std::string> part;
     for (std::size_t i = first; i < std::min(entries.size(), first + entries_per_repair); ++i)
       part.push_back(params_to_text(entries[i]));
     try {
-      scheduler_.ask({{"op", "repair"}, {"view", view().name}, {"entries", part}, {"wait", true}});
+      scheduler_.ask({{"op", "repair"}, {"view", name}, {"entries", part}, {"pages", count}, {"wait", true}});
     } catch (const NoScheduler&) {
       throw;
     } catch (const Error& fault) {

@@ -3,41 +3,69 @@
 namespace stoker {
 namespace {
 
-Match match(const Expected& expected, const std::optional<std::string>& stored) {
-  if (stored == expected.write.value) return Match::same;
-  if (expected.outcome == Outcome::stored) return stored ? Match::wrong : Match::missing;
+using Values = std::vector<std::optional<std::string>>;
+
+Match match(Outcome outcome, const Write& write, const std::optional<std::string>& stored) {
+  if (stored == write.value) return Match::same;
+  if (outcome == Outcome::stored && write.value) return stored ? Match::wrong : Match::missing;
   return stored ? Match::left_over : Match::missing_empty;
+}
+
+Values read_values(const View& view, Store& store, std::span<const Write> writes) {
+  std::vector<std::string> keys;
+  keys.reserve(writes.size());
+  for (const Write& write : writes) keys.push_back(write.key);
+  return store.read(view, keys);
 }
 
 }  // namespace
 
-Expected expect(const View& view, std::string_view params, Reading& reading) {
-  std::string key = view.key_of(params);
-  // With the view's flags, PHP would try to unserialize an `empty` value.
-  if (!reading.exists) return {view.empty ? Outcome::empty : Outcome::removed, {std::move(key), view.empty}};
-  return {Outcome::stored, {std::move(key), std::move(reading.value), reading.blank ? 0 : view.flags}};
+Outcome expected_outcome(const View& view, const Reading& reading) {
+  if (reading.exists) return reading.unstored ? Outcome::unstored : Outcome::stored;
+  // With `empty`, what its includers show would depend on whether an event had ever touched it.
+  return view.empty && !view.fragment ? Outcome::empty : Outcome::removed;
 }
 
-std::vector<Comparison> compare(const View& view, Source& source, Store& store, std::span<const Item> items,
-                                Instant until) {
-  Readings readings = source.read(items, until);
-  std::vector<std::string> keys;
-  keys.reserve(items.size());
-  for (const Item& item : items) keys.push_back(view.key_of(item.params));
-  const auto values = store.read(view, keys);
+void add_writes(const View& view, const Item& item, Reading& reading, std::vector<Write>& writes) {
+  const Outcome outcome = expected_outcome(view, reading);
+  for (std::uint32_t page = 1; page <= item.pages; ++page) {
+    Write& write = writes.emplace_back(Write{view.key_of(item.params, page)});
+    if (outcome == Outcome::empty && page == 1) write.value = view.empty;
+    if (outcome != Outcome::stored || page > reading.pages) continue;
+    write.value = std::move(page == 1 ? reading.value : reading.later_pages[page - 2]);
+    // With the view's flags, PHP would try to unserialize an `empty` value.
+    write.flags = reading.blank ? 0 : view.flags;
+  }
+}
 
-  std::vector<Comparison> comparisons;
-  comparisons.reserve(items.size());
+std::vector<Comparisons> compare(const View& view, Source& source, Store* store, std::span<const Item> items,
+                                 const Fragments& fragments, Instant until) {
+  Readings readings = source.read(items, fragments, until);
+  std::vector<Write> writes;
+  Values values;
   for (std::size_t i = 0; i < items.size(); ++i) {
-    Reading& reading = readings.entries.at(i);
+    if (readings.entries.at(i).failure) continue;
+    add_writes(view, items[i], readings.entries[i], writes);
+    if (!view.fragment) continue;
+    const bool given = items[i].includes.size() > view.include.size();
+    values.push_back(given ? std::optional(fragments.at(items[i].includes.back())) : writes.back().value);
+  }
+  if (!view.fragment) values = read_values(view, *store, writes);
+
+  std::vector<Comparisons> all(items.size());
+  for (std::size_t i = 0, at = 0; i < items.size(); ++i) {
+    Reading& reading = readings.entries[i];
     if (reading.failure) {
-      comparisons.push_back({keys[i], Match::unreadable, 0, *reading.failure, std::move(reading.error)});
+      all[i].push_back({view.key_of(items[i].params), Match::unreadable, 0, *reading.failure,
+                        std::move(reading.error), reading.pages});
       continue;
     }
-    comparisons.push_back({keys[i], match(expect(view, items[i].params, reading), values[i]),
-                           std::hash<std::optional<std::string>>{}(values[i])});
+    for (std::uint32_t page = 1; page <= items[i].pages; ++page, ++at) {
+      all[i].push_back({writes[at].key, match(expected_outcome(view, reading), writes[at], values.at(at)),
+                        std::hash<std::optional<std::string>>{}(values[at])});
+    }
   }
-  return comparisons;
+  return all;
 }
 
 }  // namespace stoker

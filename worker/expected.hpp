@@ -6,13 +6,11 @@
 
 namespace stoker {
 
-struct Expected {
-  Outcome outcome{};  // `stored`, `empty` or `removed`.
-  Write write;
-};
+// `stored`, `empty`, `removed` or `unstored`. `reading` must not be a failure.
+Outcome expected_outcome(const View& view, const Reading& reading);
 
-// Takes the value out of `reading`, which must not be a failure.
-Expected expect(const View& view, std::string_view params, Reading& reading);
+// Adds a write for each of the item's pages, in order. Takes the values out of `reading`.
+void add_writes(const View& view, const Item& item, Reading& reading, std::vector<Write>& writes);
 
 enum class Match : std::uint8_t {
   same,
@@ -27,12 +25,17 @@ struct Comparison {
   std::string key;
   Match match{};
   std::size_t stored_hash = 0;  // Tells whether the store's value changes from one comparison to the next.
-  Outcome failure{};            // For `unreadable`, as is `error`.
+  Outcome failure{};            // For `unreadable`, as are `error` and `pages`.
   std::string error;
+  std::uint32_t pages = 1;
 };
 
-// Reads the source and then the store, and gives one comparison for each item. Throws what Store::read does.
-std::vector<Comparison> compare(const View& view, Source& source, Store& store, std::span<const Item> items,
-                                Instant until);
+// One for each page of an item, or just one that is `unreadable`.
+using Comparisons = std::vector<Comparison>;
+
+// Reads the source and then the store, for each item. A fragment has no `store`: it is compared with its
+// item's one further include, and without that is the `same`. Throws what Store::read does.
+std::vector<Comparisons> compare(const View& view, Source& source, Store* store, std::span<const Item> items,
+                                 const Fragments& fragments, Instant until);
 
 }  // namespace stoker

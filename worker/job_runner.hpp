@@ -14,7 +14,7 @@ namespace stoker {
 struct OpenRecipe {
   Recipe recipe;
   std::unique_ptr<Source> source;
-  std::shared_ptr<Store> store;
+  std::shared_ptr<Store> store;  // None for a fragment.
 };
 
 struct JobHooks {

@@ -29,6 +29,7 @@ OpenRecipe& RecipeCache::add(RecipeHash hash, std::string_view bytes) {
 
 // Views of one store share its connections.
 std::shared_ptr<Store> RecipeCache::store_for(const Recipe& recipe) {
+  if (recipe.view.fragment) return nullptr;
   for (const auto& [hash, open] : recipes_) {
     if (open.recipe.store == recipe.store) return open.store;
   }

@@ -19,11 +19,6 @@ bool cancel_delay(Model& model, EntryId id) {
   return true;
 }
 
-void delay(Model& model, EntryId id, Instant until) {
-  model.delays.emplace(until, id);
-  model.delayed_until[id] = until;
-}
-
 void unblock_followers(Model& model, EntryId id) {
   auto pair = model.blocked.lower_bound({id, 0});
   while (pair != model.blocked.end() && pair->first == id) {
@@ -119,6 +114,11 @@ void enqueue(Model& model, EntryId id) {
     return delay(model, id, earliest);
   entry.queued = true;
   view.queue(entry.edit ? Lane::edit : Lane::bulk).push(id, rank_of(model, id));
+}
+
+void delay(Model& model, EntryId id, Instant until) {
+  model.delays.emplace(until, id);
+  model.delayed_until[id] = until;
 }
 
 void block(Model& model, EntryId id, EntryId until_built) {

@@ -16,6 +16,7 @@ void mark_view_stale(Model& model, ViewState& view, const Touch& touch);
 
 // For a stale entry that is nowhere: neither leased, queued, delayed nor blocked.
 void enqueue(Model& model, EntryId id);
+void delay(Model& model, EntryId id, Instant until);
 void block(Model& model, EntryId id, EntryId until_built);
 // Queues the entry if it is delayed, as far as its view's `throttle` allows.
 void hurry(Model& model, EntryId id);

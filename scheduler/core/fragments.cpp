@@ -1,5 +1,7 @@
 #include "scheduler/core/fragments.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "protocol/limits.hpp"
@@ -11,6 +13,9 @@ namespace {
 
 // A normalised tag writes a percent sign as %25.
 constexpr std::string_view tag_start = "%/";
+// Of one includer, so that its job fits in a frame.
+constexpr std::size_t most_included_bytes = 8 * limits::fragment_bytes;
+constexpr Duration search_pause{10};
 
 std::string fragment_tag(std::string_view key) {
   std::string tag(tag_start);
@@ -29,6 +34,17 @@ const ViewState* find_fragment_view(const Model& model, Test test) {
     if (view && view->view().fragment && test(*view)) return view.get();
   }
   return nullptr;
+}
+
+// The event that made a new includer may be about to find its fragment too. The wait is bounded, since under
+// constant events there is always a search.
+bool may_soon_be_found(const Model& model, const Entry& includer, const std::string& key) {
+  return !includer.built && !model.settings.once &&
+         find_fragment_view(model, [&](const ViewState& each) {
+           return each.searches() > 0 && !each.look_up_backoff.failing() && !each.listing_backoff.failing() &&
+                  model.now.instant - includer.cause.since() < each.view().timeout &&
+                  !each.view().key.match(key).empty();
+         }) != nullptr;
 }
 
 // Before the build, so that a change of the fragment during it finds the includer.
@@ -95,15 +111,27 @@ bool FragmentPack::ready(EntryId id) {
   const View& view = model_.view_of(id).view();
   if (view.include.empty()) return true;
   ensure_tags(model_, id);
+  const auto fail = [&](const std::string& error) {
+    record_failure(model_, id, error, Backoff::outage_cap, model_.next_lease);
+    retry_later(model_, id);
+    return false;
+  };
+  std::size_t bytes = 0;
   for (const std::string& key : view.included_keys(model_.graph[id].params.view())) {
     const auto fragment = find_fragment(model_, key);
     std::string error;
+    if (!fragment && may_soon_be_found(model_, model_.graph[id], key)) {
+      delay(model_, id, model_.now.instant + search_pause);
+      return false;
+    }
     if (!fragment) {
       const ViewState* unlisted =
           find_fragment_view(model_, [](const ViewState& each) { return !each.retired && !each.listed; });
       if (unlisted == nullptr) continue;
       error = unlisted->listing_backoff.error;
     } else if (model_.graph[*fragment].built || model_.view_of(*fragment).retired) {
+      const auto kept = model_.fragments.find(*fragment);
+      if (kept != model_.fragments.end()) bytes += kept->second.bytes.size();
       continue;
     } else if (model_.graph[*fragment].failing) {
       error = describe(model_, *fragment) + ": " + model_.failures[*fragment].error;
@@ -111,12 +139,11 @@ bool FragmentPack::ready(EntryId id) {
       block(model_, id, *fragment);
       return false;
     }
-    record_failure(model_, id, "it includes a fragment that has never been built: " + error,
-                   Backoff::outage_cap, model_.next_lease);
-    retry_later(model_, id);
-    return false;
+    return fail("it includes a fragment that has never been built: " + error);
   }
-  return true;
+  return bytes <= most_included_bytes ||
+         fail(fmt::format("its fragments take {} bytes, over the limit of {}; include fewer", bytes,
+                          most_included_bytes));
 }
 
 void FragmentPack::add_includes(EntryId id, Item& item) {

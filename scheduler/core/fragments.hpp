@@ -19,8 +19,8 @@ class FragmentPack {
  public:
   FragmentPack(Model& model, Job& job) : model_(model), job_(job) {}
 
-  // For an entry just taken from its queue. If a fragment has never been built, it returns false, and has
-  // blocked or delayed the entry.
+  // For an entry just taken from its queue. If its fragments are not fit to be sent, it returns false, and
+  // has blocked or delayed the entry.
   bool ready(EntryId id);
   void add_includes(EntryId id, Item& item);
   // None stands for a fragment that does not exist.

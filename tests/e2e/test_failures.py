@@ -2,6 +2,8 @@
 
 import re
 
+import pytest
+
 from harness import blog, wait_until
 from harness.marks import on_mysql
 
@@ -114,3 +116,29 @@ def test_the_scheduler_starts_while_its_source_is_down_and_keeps_trying(site, my
 
     site.wait_fresh()
     assert cache.keys() == ["post:1", "post:2", "post:3"]
+
+
+@pytest.mark.parametrize("setting, breaking", [
+    ('filters = { title = "json" }', "not JSON"),
+    ('with.parsed = "SELECT json(:title) AS parsed"', "not JSON"),
+    ("", "x" * 2**21),
+], ids=["render", "with", "store"])
+def test_deleting_the_new_row_that_broke_an_entry_touches_it(site, db, cache, setting, breaking):
+    blog.install(site, """
+[view.category]
+key = "category:{category}"
+query = "SELECT category, id, title FROM posts"
+order = "id DESC"
+depends = ["post/{id}"]
+format = "raw"
+columns = ["title"]
+""" + setting, posts=1)
+    blog.retitle(site, 1, "1")
+    site.start()
+    db.execute("INSERT INTO posts VALUES (3, 'odd', ?)", breaking)
+    assert site.request({"op": "notify", "tags": ["post/3"], "wait": True})["error"]["code"] == "build_failed"
+    assert sorted(site.why("category:odd")["tags"]) == ["post/1", "post/3"]
+
+    db.execute("DELETE FROM posts WHERE id = 3")
+    site.notify("post/3")
+    assert (site.why("category:odd")["state"], cache.text("category:odd")) == ("fresh", "1")

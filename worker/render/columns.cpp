@@ -26,7 +26,7 @@ void ColumnList::add_names(std::vector<std::string>& names) const {
   for (const Column& column : columns) names.push_back(column.name);
 }
 
-Catalogue::Catalogue(const View& view, const ViewColumns& columns) {
+Catalogue::Catalogue(const View& view, const ViewColumns& columns) : paged(view.per_page > 0) {
   std::vector<std::string> known;
   const auto describe = [&](const std::string& list, const std::vector<std::string>& names) {
     ColumnList described{.name = list};
@@ -45,6 +45,7 @@ Catalogue::Catalogue(const View& view, const ViewColumns& columns) {
   key = describe("rows", view.key_columns);
   lists.push_back(describe("rows", columns.query));
   for (const auto& with : view.with) lists.push_back(describe(with.first, columns.with.at(with.first)));
+  for (const auto& include : view.include) includes.push_back(include.first);
 
   for (const auto& filter : view.filters) {
     if (std::find(known.begin(), known.end(), filter.first) != known.end()) continue;

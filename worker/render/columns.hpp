@@ -26,6 +26,8 @@ struct ColumnList {
 struct Catalogue {
   ColumnList key;
   std::vector<ColumnList> lists;  // `rows`, then each `with` list.
+  std::vector<std::string> includes;
+  bool paged = false;
 
   // Throws ConfigError if `filters` names no column.
   Catalogue(const View& view, const ViewColumns& columns);

@@ -209,12 +209,21 @@ class Compiler {
     Name name;
     if (const Column* column = catalogue_.lists[0].find(head)) name = {Origin::column, 0, *column};
     if (const Column* column = catalogue_.key.find(head)) name = {Origin::key, 0, *column};
-    for (std::size_t list = 0; list < catalogue_.lists.size(); ++list) {
-      if (catalogue_.lists[list].name != head) continue;
-      if (name.origin != Origin::nothing) {
-        fail(token, fmt::format("{} is both a column and a list; rename the column with AS", quote(head)));
-      }
-      name = {Origin::list, list};
+    const auto provide = [&](Origin origin, std::size_t index, std::string_view what) {
+      if (name.origin == Origin::column || name.origin == Origin::key)
+        fail(token, fmt::format("{} is both a column and {}; rename the column with AS", quote(head), what));
+      if (name.origin != Origin::nothing)
+        fail(token, fmt::format("{} is also {}; rename it in `with` or `include`", quote(head), what));
+      name = {origin, index};
+    };
+    for (std::size_t i = 0; i < catalogue_.lists.size(); ++i) {
+      if (catalogue_.lists[i].name == head) provide(Origin::list, i, "a list");
+    }
+    for (std::size_t i = 0; i < catalogue_.includes.size(); ++i) {
+      if (catalogue_.includes[i] == head) provide(Origin::include, i, "a fragment");
+    }
+    for (std::size_t i = 0; catalogue_.paged && i < paging_names.size(); ++i) {
+      if (paging_names[i] == head) provide(Origin::paging, i, "a name that `per_page` provides");
     }
     return name;
   }
@@ -229,6 +238,8 @@ class Compiler {
     catalogue_.key.add_names(names);
     catalogue_.lists[0].add_names(names);
     for (const ColumnList& list : catalogue_.lists) names.push_back(list.name);
+    names.insert(names.end(), catalogue_.includes.begin(), catalogue_.includes.end());
+    if (catalogue_.paged) names.insert(names.end(), paging_names.begin(), paging_names.end());
     return names;
   }
 

@@ -1,17 +1,22 @@
 // A template compiled to a flat list of steps, with its names resolved to positions.
 #pragma once
 
+#include <array>
+
 #include "worker/render/columns.hpp"
 
 namespace stoker::render {
 
 // Where a name's value comes from. A new name for the whole entry needs an Origin, a line in the compiler's
 // find_in_entry() and a case in the template renderer's fetch().
-enum class Origin : std::uint8_t { nothing, key, column, first, last, list };
+enum class Origin : std::uint8_t { nothing, key, column, first, last, list, include, paging };
+
+inline constexpr std::array<std::string_view, 4> paging_names{"page", "pages", "prev", "next"};
 
 struct Name {
   Origin origin = Origin::nothing;
-  // For `list`: which of the catalogue's. Otherwise: which cursor's row; cursor 0 stays on the first row.
+  // For `list` and `include`: which of the catalogue's. For `paging`: which of paging_names. Otherwise: which
+  // cursor's row; cursor 0 stays on the first row.
   std::size_t index = 0;
   Column column;
   // JSON's members are known only when it is read. Inside sections over it, `head` is sought in those

@@ -23,7 +23,10 @@ struct ViewColumns {
 struct EntryRows {
   std::vector<db::Cell> key;  // One for each key column.
   std::vector<db::Row> rows;
-  std::vector<std::vector<db::Row>> with;  // In the order of View::with.
+  std::vector<std::vector<db::Row>> with;     // In the order of View::with.
+  std::vector<const std::string*> fragments;  // In the order of View::include.
+  std::uint32_t page = 1;                     // The one whose rows are in `rows`.
+  std::uint32_t pages = 1;
 };
 
 // Belongs to one thread.

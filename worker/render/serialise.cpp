@@ -48,6 +48,7 @@ void Serialiser::write(Field field) {
     case Kind::decimal:
     case Kind::text:
     case Kind::html:
+    case Kind::fragment:
       write_text(*field.text);
       break;
     case Kind::list:

@@ -195,6 +195,10 @@ class TemplateRenderer final : public Renderer {
         return boolean(cursors_[name.index].position.first);
       case Origin::last:
         return boolean(cursors_[name.index].position.last);
+      case Origin::include:
+        return {Kind::fragment, entry_->fragments.at(name.index)};
+      case Origin::paging:
+        return paging(name.index);
       case Origin::nothing:
       case Origin::list:
         break;
@@ -202,7 +206,17 @@ class TemplateRenderer final : public Renderer {
     return {};
   }
 
+  // A page that is not there is NULL.
+  Field paging(std::size_t name) {
+    const std::array<std::uint32_t, paging_names.size()> numbers{entry_->page, entry_->pages,
+                                                                 entry_->page - 1, entry_->page + 1};
+    if (numbers[name] == 0 || numbers[name] > entry_->pages) return {};
+    paging_[name] = std::to_string(numbers[name]);
+    return {Kind::integer, &paging_[name]};
+  }
+
   void write_escaped(Field field) {
+    if (field.kind == Kind::fragment) return write_unescaped(field);
     const std::string& text = text_of(field, scratch_);
     if (escaping_ == Escaping::xml) {
       append_xml(out_, text);
@@ -233,6 +247,7 @@ class TemplateRenderer final : public Renderer {
   std::size_t recursions_ = 0;
   std::string out_;  // Kept, so that it has grown to size after the first entries.
   std::string scratch_;
+  std::array<std::string, paging_names.size()> paging_;
 };
 
 }  // namespace

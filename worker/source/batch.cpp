@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <unordered_map>
 
+#include "worker/source/pages.hpp"
+
 namespace stoker {
 
 Batch::Batch(Plan& plan, const Session& session, std::span<const Item> items, std::span<const Tuple> keys)
-    : plan_(plan), session_(session), keys_(keys), groups_(items.size()) {
+    : plan_(plan), session_(session), items_(items), keys_(keys), groups_(items.size()) {
   if (!plan_.has_one_entry()) fetch(items);
 }
 
@@ -66,39 +68,47 @@ std::vector<db::Row> Batch::run(const EntryQuery& entry_query, const EntryData& 
   return all;
 }
 
-Reading Batch::build(std::size_t index) {
-  Reading reading{.exists = exists(index)};
-  EntryData entry;
+void Batch::read_rows(std::size_t index, EntryData& entry) {
   entry.shown.with.resize(plan_.with.size());
-  if (reading.exists) {
-    std::vector<db::Row>& group = groups_[index];
-    for (const std::size_t position : plan_.key_positions) entry.shown.key.push_back(group[0][position]);
-    if (plan_.keys || plan_.has_one_entry()) {
-      entry.listed = std::move(group);
-      entry.shown.rows = run(plan_.main, entry, plan_.order);
-    } else {
-      entry.shown.rows = std::move(group);
-    }
-    for (std::size_t i = 0; i < plan_.with.size(); ++i) entry.shown.with[i] = run(plan_.with[i], entry, {});
-  } else {
+  if (!exists(index)) {
     for (const std::string& value : keys_[index]) entry.shown.key.push_back({db::Kind::text, value});
+    return;
   }
+  std::vector<db::Row>& group = groups_[index];
+  for (const std::size_t position : plan_.key_positions) entry.shown.key.push_back(group[0][position]);
+  if (plan_.keys || plan_.has_one_entry()) {
+    entry.listed = std::move(group);
+    entry.shown.rows = run(plan_.main, entry, plan_.order);
+  } else {
+    entry.shown.rows = std::move(group);
+  }
+  for (std::size_t i = 0; i < plan_.with.size(); ++i) entry.shown.with[i] = run(plan_.with[i], entry, {});
+}
 
-  for (TagMaker& maker : plan_.tag_makers) maker.add_tags(entry, reading.tags);
-  sort_unique(reading.tags);
+void Batch::build(std::size_t index, const Fragments& fragments, Reading& reading) {
+  reading.exists = exists(index);
+  EntryData entry;
+  const auto make_tags = [&] {
+    for (TagMaker& maker : plan_.tag_makers) maker.add_tags(entry, reading.tags);
+    sort_unique(reading.tags);
+  };
+  try {
+    read_rows(index, entry);
+  } catch (const SettingError&) {
+    make_tags();
+    throw;
+  }
+  make_tags();
 
-  if (!reading.exists) return reading;
+  if (!reading.exists) return;
   if (entry.shown.rows.empty() && plan_.view.empty) {
     reading.blank = true;
     reading.value = *plan_.view.empty;
-    return reading;
+    return;
   }
-  try {
-    reading.value = plan_.renderer->render(entry.shown);
-  } catch (const Error& error) {
-    throw SettingError(plan_.render_setting(), error.what());
-  }
-  return reading;
+  const Item& item = items_[index];
+  for (const std::uint32_t position : item.includes) entry.shown.fragments.push_back(&fragments.at(position));
+  render_pages(plan_, entry.shown, item.pages, reading);
 }
 
 }  // namespace stoker

@@ -18,17 +18,20 @@ class Batch {
   Batch(Plan& plan, const Session& session, std::span<const Item> items, std::span<const Tuple> keys);
 
   [[nodiscard]] bool exists(std::size_t index) const;
-  // Runs the entry's own queries, and renders it. Once for each entry.
-  Reading build(std::size_t index);
+  // Runs the entry's own queries, and renders it. Once for each entry. If it throws, `reading` has the tags
+  // of the rows that were read.
+  void build(std::size_t index, const Fragments& fragments, Reading& reading);
   // Entries that the database returned in place of one that was asked for.
   [[nodiscard]] const std::vector<Params>& loose() const { return loose_; }
 
  private:
   void fetch(std::span<const Item> items);
+  void read_rows(std::size_t index, EntryData& entry);
   std::vector<db::Row> run(const EntryQuery& entry_query, const EntryData& entry, std::string_view order);
 
   Plan& plan_;
   Session session_;
+  std::span<const Item> items_;
   std::span<const Tuple> keys_;
   db::Rows rows_;
   std::vector<std::vector<db::Row>> groups_;  // Each entry's part of rows_.

@@ -40,14 +40,19 @@ class Connections {
 
 // What the source gave for one entry.
 struct Reading {
-  // `failed`, `unreachable` or `split`. If it is set, only `error` counts.
+  // `failed`, `unreachable`, `split` or `grow`. If it is set, only `error`, `tags` and `pages` count.
   std::optional<Outcome> failure;
   std::string error;
   bool exists = false;
   std::string value;  // Only if it exists: the view's `empty` is left to the caller.
+  std::uint32_t pages = 1;
+  std::vector<std::string> later_pages;  // The values from page 2 on.
+  // It exists, but may not be stored, as `error` says. It has no value.
+  bool unstored = false;
   // It exists but has no rows, so `value` is the view's `empty`, which is written with flags 0.
   bool blank = false;
-  // Normalised, each once. An entry that does not exist has those that its key columns fill in.
+  // Normalised, each once. An entry that does not exist has those that its key columns fill in, and one
+  // that failed has those of the rows that were read.
   std::vector<std::string> tags;
 };
 
@@ -55,7 +60,11 @@ struct Readings {
   std::vector<Reading> entries;  // One for each item, in order.
   // Entries that were not asked for, but that the database matched loosely ("about" for "About").
   std::vector<Params> loose;
+  std::vector<Params> links;  // The pages that those read link or redirect to.
 };
+
+// The bytes that Item::includes point to.
+using Fragments = std::vector<std::string>;
 
 // Takes a part of a listing, which is never empty. Returning false ends the listing.
 using ListSink = std::function<bool(std::vector<Params> part)>;
@@ -65,8 +74,9 @@ class Source {
  public:
   virtual ~Source() = default;
 
-  // Reads and renders. A fault is reported in the entries that it concerns, never thrown.
-  virtual Readings read(std::span<const Item> items, Instant until) = 0;
+  // Reads and renders. A fault is reported in the entries that it concerns, never thrown. An entry with more
+  // pages than its item allows is not rendered, but reported as `grow`.
+  virtual Readings read(std::span<const Item> items, const Fragments& fragments, Instant until) = 0;
   // As read(), but it only finds out whether each entry exists.
   virtual Readings probe(std::span<const Item> items, Instant until) = 0;
 

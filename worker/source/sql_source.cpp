@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "protocol/limits.hpp"
 #include "worker/source/batch.hpp"
 #include "worker/source/look_up.hpp"
 
@@ -13,7 +14,7 @@ constexpr std::size_t listing_part = 10'000;
 // One call of read() or probe().
 struct Request {
   std::span<const Item> items;
-  bool render = false;
+  const Fragments* fragments = nullptr;  // None for a probe, which renders nothing.
   Instant until;
   std::vector<Tuple> keys;  // One for each item.
   Readings readings;        // Grows, in the order of the items.
@@ -29,12 +30,12 @@ class SqlSource final : public Source {
   SqlSource(View view, std::shared_ptr<db::Database> database)
       : view_(std::move(view)), database_(std::move(database)) {}
 
-  Readings read(std::span<const Item> items, Instant until) override {
-    return serve({.items = items, .render = true, .until = until});
+  Readings read(std::span<const Item> items, const Fragments& fragments, Instant until) override {
+    return serve({.items = items, .fragments = &fragments, .until = until});
   }
 
   Readings probe(std::span<const Item> items, Instant until) override {
-    return serve({.items = items, .render = false, .until = until});
+    return serve({.items = items, .until = until});
   }
 
   void list(const ListSink& sink, Instant until) override {
@@ -67,13 +68,15 @@ class SqlSource final : public Source {
     Plan& checked = plan(session.until);
     for (const auto& finder : checked.finders) finder.second.query.try_alone(session);
     const db::Rows sample = checked.has_one_entry() ? db::Rows{} : checked.lister().try_alone(session);
-    Item item;
+    // Each fragment's view has a check of its own, and its bytes cannot fail an includer's.
+    Item item{.pages = limits::pages, .includes = std::vector<std::uint32_t>(view_.include.size())};
     if (!checked.has_one_entry() &&
         (sample.size() == 0 || !params_of(sample[0], checked.key_positions, item.params))) {
       return;
     }
     const Tuple key = unpack_params(item.params, view_.key_columns.size());
-    Batch(checked, session, std::span(&item, 1), std::span(&key, 1)).build(0);
+    Reading reading;
+    Batch(checked, session, std::span(&item, 1), std::span(&key, 1)).build(0, Fragments(1), reading);
   }
 
  private:
@@ -133,13 +136,14 @@ class SqlSource final : public Source {
                 std::span(request.keys).subspan(first, count));
     std::copy(batch.loose().begin(), batch.loose().end(), std::back_inserter(request.readings.loose));
     for (std::size_t i = 0; i < count; ++i) {
+      Reading reading{.exists = batch.exists(i)};
       try {
-        request.readings.entries.push_back(request.render ? batch.build(i)
-                                                          : Reading{.exists = batch.exists(i)});
+        if (request.fragments != nullptr) batch.build(i, *request.fragments, reading);
       } catch (const SettingError& error) {
         if (may_replan) throw;
-        request.fail_until(first + i + 1, Outcome::failed, error);
+        reading = {.failure = Outcome::failed, .error = error.what(), .tags = std::move(reading.tags)};
       }
+      request.readings.entries.push_back(std::move(reading));
     }
   }
 

@@ -42,7 +42,7 @@ struct Blog {
   Readings read(const Strings& entries, Instant until = soon()) {
     std::vector<Item> items;
     for (const std::string& params : entries) items.push_back({params});
-    return source().read(items, until);
+    return source().read(items, {}, until);
   }
   // Each entry's value, or a word for why it has none.
   Strings values(const Strings& entries) {
