@@ -135,7 +135,11 @@ Statement::Statement(std::string_view sql, Dialect dialect) {
     const std::string_view text = sql.substr(0, token.size);
     sql.remove_prefix(token.size);
     if (token.type == Type::space || token.type == Type::comment) {
-      if (!before.empty()) pieces_.back() += token.type == Type::space ? text : " ";
+      // To MySQL, a blank after two minus signs would start a comment.
+      const std::string_view gap = pieces_.back().ends_with("--") ? "/**/"
+                                   : token.type == Type::space    ? text
+                                                                  : " ";
+      if (!before.empty()) pieces_.back() += gap;
       continue;
     }
     if (text == ";") {

@@ -17,6 +17,7 @@ TEST_CASE("comments and a trailing semicolon go, and quoted text stays") {
   CHECK(Statement("SELECT '\\'", Dialect::mysql_no_backslash).fill() == "SELECT '\\'");
   CHECK(Statement("SELECT /*+ BKA(t) */ '\\';', 1--1 # c", Dialect::mysql).fill() ==
         "SELECT /*+ BKA(t) */ '\\';', 1--1");
+  CHECK(Statement("SELECT 1--/* a */1", Dialect::mysql).fill() == "SELECT 1--/**/1");
 }
 
 TEST_CASE("parameters are found outside quotes and comments only") {
