@@ -7,6 +7,7 @@
 #include <kainjow/mustache.hpp>
 #include <map>
 #include <optional>
+#include <sstream>
 
 #include "protocol/error.hpp"
 #include "protocol/text.hpp"
@@ -32,6 +33,30 @@ std::optional<Kind> kind_of(library::tag_type type) {
 
 int count_lines(std::string_view text) {
   return static_cast<int>(std::count(text.begin(), text.end(), '\n'));
+}
+
+// The library walks and frees its tree by recursion, so depth is checked first, finding tags as it does.
+// It stops at the first malformed tag, so what is counted after one does no harm.
+void check_depth(const std::string& file, const std::string& text) {
+  library::delimiter_set<std::string> delimiters;
+  int depth = 0;
+  for (std::size_t at = 0; (at = text.find(delimiters.begin, at)) != std::string::npos;) {
+    const bool triple = delimiters.is_default() && text.compare(at, 3, "{{{") == 0;
+    const std::size_t start = at + delimiters.begin.size() + (triple ? 1 : 0);
+    const std::string closing = triple ? "}}}" : delimiters.end;
+    const std::size_t end = text.find(closing, start);
+    if (end == std::string::npos) return;
+    const std::string tag = library::trim(text.substr(start, end - start));
+    if (tag.starts_with('=')) {
+      std::istringstream(tag.substr(1, tag.size() - 2)) >> delimiters.begin >> delimiters.end;
+    } else if (!triple && tag.starts_with('/')) {
+      --depth;
+    } else if (!triple && (tag.starts_with('#') || tag.starts_with('^')) && ++depth > max_depth) {
+      throw ConfigError(fmt::format("{}:{}: sections are over {} deep; close some, or simplify the template",
+                                    one_line(file), 1 + count_lines({text.data(), at}), max_depth));
+    }
+    at = end + closing.size();
+  }
 }
 
 // Turns the library's tree into tokens a line at a time. It gives each blank and newline as its own piece.
@@ -107,6 +132,7 @@ class Flattener {
 }  // namespace
 
 std::vector<Token> parse(const std::string& file, const std::string& text) {
+  check_depth(file, text);
   library::context<std::string> no_data;
   library::context_internal<std::string> context(no_data);
   Component root;

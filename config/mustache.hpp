@@ -16,6 +16,9 @@ struct Token {
   std::string indent;  // What stood before a partial that is alone on its line.
 };
 
+// Of sections and partials inside each other.
+inline constexpr int max_depth = 100;
+
 // Sections are balanced. Comments, changes of delimiter and the lines of stand-alone tags are gone.
 // Throws ConfigError: "FILE:LINE: cause; fix".
 std::vector<Token> parse(const std::string& file, const std::string& text);

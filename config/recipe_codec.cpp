@@ -60,6 +60,8 @@ Recipe decode_recipe(std::string_view bytes) {
     return Json::from_msgpack(bytes).get<Recipe>();
   } catch (const Json::exception& error) {
     throw DecodeError(std::string("the bytes hold no recipe: ") + error.what());
+  } catch (const ConfigError& error) {
+    throw DecodeError(std::string("the bytes hold a broken pattern: ") + error.what());
   }
 }
 

@@ -15,7 +15,7 @@ using mustache::Token;
 
 // Partials that each include the next twice would otherwise fill the memory.
 constexpr std::size_t max_steps = 100'000;
-constexpr std::size_t max_depth = 100;
+constexpr std::size_t max_depth = mustache::max_depth;
 
 std::string indented(const std::string& text, const std::string& indent) {
   std::string result;

@@ -8,6 +8,7 @@
 #include <fstream>
 
 #include "config/config.hpp"
+#include "protocol/codec.hpp"
 #include "protocol/error.hpp"
 
 using namespace stoker;
@@ -195,6 +196,29 @@ TEST_CASE_METHOD(Site, "partials are found at any depth, whatever the delimiters
              Contains("stoker.toml:8:") && Contains(R"(deep.html:2: there is no partial "gone")"));
   write("deep.html", "\n\n{{#rows}}");
   CHECK_THAT(error(toml), Contains(R"(deep.html:3: Unclosed section "rows")"));
+}
+
+TEST_CASE_METHOD(Site, "sections nested past the limit are refused, whatever the delimiters") {
+  const auto nested = [](int depth, const std::string& opening, const std::string& closing) {
+    std::string text;
+    for (const std::string& tag : {opening, closing}) {
+      for (int i = 0; i < depth; ++i) text += tag;
+    }
+    return text;
+  };
+  const std::string toml = view + "template = 'page.html'";
+  write("page.html", nested(100, "{{#a}}", "{{/a}}"));
+  CHECK_NOTHROW(load(toml));
+  write("page.html", nested(101, "{{#a}}", "{{/a}}"));
+  CHECK_THAT(error(toml), Contains("page.html:1: sections are over 100 deep"));
+  write("page.html", "{{=< >=}}\n" + nested(100'000, "<^a>", "</a>"));
+  CHECK_THAT(error(toml), Contains("page.html:2: sections are over 100 deep"));
+}
+
+TEST_CASE("a recipe with a broken pattern is refused as damaged") {
+  std::string bytes = encode_recipe({.view = {.key = KeyPattern("post:{id}")}});
+  bytes.at(bytes.find("{id}")) = '}';
+  CHECK_THROWS_AS(decode_recipe(bytes), DecodeError);
 }
 
 TEST_CASE_METHOD(Site, "a BOM and CRLF change nothing") {
