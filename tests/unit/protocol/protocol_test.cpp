@@ -7,6 +7,7 @@
 
 #include "protocol/key_pattern.hpp"
 #include "protocol/text.hpp"
+#include "protocol/wire.hpp"
 #include "protocol/worker_messages.hpp"
 
 using namespace stoker;
@@ -56,6 +57,12 @@ TEST_CASE("params keep any values apart") {
     Strings values(*rc::gen::inRange(0, 4));
     std::generate(values.begin(), values.end(), tricky);
     RC_ASSERT(unpack_params(pack_params(values), values.size()) == values);
+  });
+  rc::prop("their spelling for JSON is ASCII, and reads back", [] {
+    const Params params = pack_params(Strings{tricky(), tricky()});
+    const std::string text = params_to_text(params);
+    RC_ASSERT(std::all_of(text.begin(), text.end(), [](unsigned char c) { return c < 0x7F; }));
+    RC_ASSERT(params_from_text(text) == params);
   });
 }
 
@@ -143,6 +150,17 @@ TEST_CASE("worker messages survive the wire") {
     RC_ASSERT_THROWS_AS(decode_to_scheduler(frame.substr(0, *rc::gen::inRange<std::size_t>(0, frame.size()))),
                         DecodeError);
     RC_ASSERT_THROWS_AS(decode_to_scheduler(frame + 'x'), DecodeError);
+  });
+
+  rc::prop("a frame with any byte changed is refused, or reads back", [](const Strings& tags, char byte) {
+    std::string frame = encode_frame(Report{.results = {{.tags = tags}}, .found = {tags}});
+    frame[*rc::gen::resize(100, rc::gen::inRange<std::size_t>(0, frame.size()))] = byte;
+    try {
+      frame = encode_frame(decode_to_scheduler(frame));
+    } catch (const DecodeError&) {
+      return;
+    }
+    RC_ASSERT(encode_frame(decode_to_scheduler(frame)) == frame);
   });
 
   std::string frame = encode_frame(Goodbye{});

@@ -170,6 +170,19 @@ TEST_CASE("values keep their types") {
   CHECK(both(real("-Inf")) == "null d:-INF;");
   CHECK(both(decimal("1.50")) == R"("1.50" s:4:"1.50";)");
   CHECK(both(text("Я")) == R"("Я" s:2:"Я";)");
+
+  rc::prop("PHP gets any bytes unchanged, after their count", [] {
+    const std::string bytes = any_bytes();
+    RC_ASSERT(titled(text(bytes)).data(Format::php, Shape::value) ==
+              "s:" + std::to_string(bytes.size()) + ":\"" + bytes + "\";");
+  });
+  rc::prop("a float loses no digit", [](std::int64_t digits) {
+    const std::string given = std::to_string(digits) + "e" + std::to_string(*rc::gen::inRange(-280, 280));
+    Entry entry = titled(real(given));
+    RC_ASSERT(nlohmann::json::parse(entry.data(Format::json, Shape::value)).get<double>() ==
+              std::stod(given));
+    RC_ASSERT(std::stod(entry.data(Format::php, Shape::value).substr(2)) == std::stod(given));
+  });
 }
 
 TEST_CASE("text filters") {
