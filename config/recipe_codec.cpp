@@ -1,6 +1,7 @@
 // Turns a recipe into bytes and back.
 #include <xxhash.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
 
 #include "config/recipe.hpp"
@@ -55,9 +56,23 @@ std::string encode_recipe(const Recipe& recipe) {
   return bytes;
 }
 
+namespace {
+
+bool can_fill_key(const View& view) {
+  if (view.crawled()) return true;
+  const std::vector<std::string>& variables = view.key.variables();
+  const bool paged = view.per_page > 0;
+  if (paged && std::find(variables.begin(), variables.end(), "page") == variables.end()) return false;
+  return view.key_columns.size() + (paged ? 1 : 0) >= variables.size();
+}
+
+}  // namespace
+
 Recipe decode_recipe(std::string_view bytes) {
   try {
-    return Json::from_msgpack(bytes).get<Recipe>();
+    auto recipe = Json::from_msgpack(bytes).get<Recipe>();
+    if (!can_fill_key(recipe.view)) throw DecodeError("the bytes hold a key that its columns cannot fill");
+    return recipe;
   } catch (const Json::exception& error) {
     throw DecodeError(std::string("the bytes hold no recipe: ") + error.what());
   } catch (const ConfigError& error) {

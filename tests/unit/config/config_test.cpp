@@ -215,8 +215,14 @@ TEST_CASE_METHOD(Site, "sections nested past the limit are refused, whatever the
   CHECK_THAT(error(toml), Contains("page.html:2: sections are over 100 deep"));
 }
 
-TEST_CASE("a recipe with a broken pattern is refused as damaged") {
-  std::string bytes = encode_recipe({.view = {.key = KeyPattern("post:{id}")}});
+TEST_CASE("a recipe with a broken key is refused as damaged") {
+  Recipe recipe{.view = {.key = KeyPattern("post:{id}")}};
+  CHECK_THROWS_WITH(decode_recipe(encode_recipe(recipe)), Contains("cannot fill"));
+  recipe.view.key_columns = {"id"};
+  std::string bytes = encode_recipe(recipe);
+  CHECK(decode_recipe(bytes) == recipe);
+  recipe.view.per_page = 10;
+  CHECK_THROWS_WITH(decode_recipe(encode_recipe(recipe)), Contains("cannot fill"));
   bytes.at(bytes.find("{id}")) = '}';
   CHECK_THROWS_AS(decode_recipe(bytes), DecodeError);
 }
