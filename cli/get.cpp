@@ -17,8 +17,7 @@ int get(const Arguments& arguments) {
   for (const Recipe* recipe : owners) {
     if (recipe->view.fragment) continue;
     try {
-      const auto values = open_store(*recipe, config.secrets)->read(recipe->view, {&arguments.key, 1});
-      if (const auto& value = values.front()) {
+      if (const auto value = open_store(*recipe, config.secrets)->get(recipe->view, arguments.key)) {
         print_bytes(*value);
         return exit_done;
       }

@@ -18,11 +18,8 @@ Instant now() { return std::chrono::steady_clock::now(); }
 void drop_keys_of_others(std::vector<Suspect>& suspects, std::span<VerifiedView> views) {
   for (VerifiedView& other : views) {
     std::optional<std::multimap<std::string, Params>> made;
-    std::erase_if(suspects, [&](const Suspect& suspect) {
-      const std::string& key = suspect.seen.key;
-      if (suspect.seen.match != Match::left_over || !share_keys(other.recipe(), suspect.view->recipe()) ||
-          other.view().key.match(key).empty())
-        return false;
+    const auto makes = [&](const Suspect& suspect, const std::string& key) {
+      if (other.view().key.match(key).empty()) return false;
       if (!made) {
         made.emplace();
         for (const Params& params : other.entries()) {
@@ -34,6 +31,12 @@ void drop_keys_of_others(std::vector<Suspect>& suspects, std::span<VerifiedView>
       return std::any_of(first, last, [&](const auto& entry) {
         return &other != suspect.view || entry.second != suspect.params;
       });
+    };
+    std::erase_if(suspects, [&](const Suspect& suspect) {
+      if (suspect.seen.match != Match::left_over || !share_keys(other.recipe(), suspect.view->recipe()))
+        return false;
+      return std::ranges::any_of(aliases_of(other.recipe(), suspect.seen.key),
+                                 [&](const std::string& key) { return makes(suspect, key); });
     });
   }
 }
@@ -42,8 +45,9 @@ void drop_keys_of_others(std::vector<Suspect>& suspects, std::span<VerifiedView>
 void name_each_key_once(std::vector<Suspect>& suspects) {
   std::set<std::pair<std::string, std::string>> named;
   std::erase_if(suspects, [&](const Suspect& suspect) {
+    const Recipe& recipe = suspect.view->recipe();
     return suspect.seen.match == Match::left_over &&
-           !named.emplace(suspect.view->recipe().store.name, suspect.seen.key).second;
+           !named.emplace(recipe.store.name, aliases_of(recipe, suspect.seen.key).front()).second;
   });
 }
 

@@ -89,7 +89,8 @@ std::vector<Params> VerifiedView::strays(const std::set<Params>& entries) {
   const KeyReader reader(view(), entries);
   std::vector<Params> found;
   store_->walk(view(), [&](std::string_view key) {
-    if (made.contains(key)) return;
+    const auto is_made = [&](const std::string& alias) { return made.contains(alias); };
+    if (std::ranges::any_of(aliases_of(recipe_, key), is_made)) return;
     auto stray = reader.read(key);
     if (!stray) return;
     // The source may spell a decoded key column otherwise than the key does.

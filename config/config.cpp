@@ -33,7 +33,7 @@ Config load_config(const std::string& file, Passwords passwords) {
   loaded.passwords = passwords;
   for (config::Table& table : sources)
     loaded.sources[table.name()] = config::read_source(table, loaded.secrets);
-  for (config::Table& table : stores) loaded.stores[table.name()] = config::read_store(table);
+  for (config::Table& table : stores) loaded.stores[table.name()] = config::read_store(table, loaded);
   for (config::Table& table : views) loaded.recipes.push_back(config::read_view(table, loaded));
   config::check_includes(views, loaded.recipes);
   if (root.has("outbox")) loaded.outbox = config::read_outbox(outbox, loaded);

@@ -14,7 +14,8 @@ SchedulerConfig read_scheduler(Table table, Side side = Side::listener);
 SourceConfig read_source(Table& table, Secrets& secrets);
 // Takes out all passwords but those that are `kept`.
 void drop_passwords(Setting& document, Passwords kept);
-StoreConfig read_store(Table& table);
+// `config` holds the sources already.
+StoreConfig read_store(Table& table, const Config& config);
 // `config` holds the sources and stores already.
 Recipe read_view(Table& table, const Config& config);
 OutboxConfig read_outbox(Table& table, const Config& config);

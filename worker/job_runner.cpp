@@ -94,6 +94,7 @@ class JobRunner {
   }
 
   void sweep() {
+    store().tidy(job_.fence);
     std::vector<std::string> keys;
     std::vector<std::uint32_t> items;  // The item of each key.
     for (std::uint32_t i = 0; i < job_.items.size(); ++i) {
@@ -119,6 +120,7 @@ class JobRunner {
   }
 
   void watch() {
+    if (job_.sync) store().sync();
     StoreState state = store().watch();
     report_.generation = std::move(state.generation);
     report_.evictions = state.evictions;

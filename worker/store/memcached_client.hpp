@@ -10,6 +10,7 @@
 #include <string_view>
 #include <vector>
 
+#include "config/recipe.hpp"
 #include "worker/store/address.hpp"
 
 struct memcached_st;
@@ -21,9 +22,9 @@ using Stats = std::map<std::string, std::string>;
 // Connects when it first reads. Keys must have been checked: libmemcached would send a newline as it is.
 class Client {
  public:
-  explicit Client(std::span<const Address> servers);
+  explicit Client(std::span<const Address> servers, ServerHash hash = ServerHash::php);
 
-  // The position of the key's server under libmemcached's default hash. Does no I/O.
+  // The position of the key's server. Does no I/O.
   [[nodiscard]] std::size_t server_of(std::string_view key) const;
 
   // These are for a client of one server. They throw Unreachable, after which the client is of no use.

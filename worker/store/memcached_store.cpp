@@ -2,33 +2,15 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "protocol/limits.hpp"
 #include "protocol/text.hpp"
+#include "worker/store/memcached_items.hpp"
 #include "worker/store/memcached_server.hpp"
 #include "worker/store/pipeline.hpp"
 #include "worker/store/server_choice.hpp"
 
 namespace stoker::memcached {
 namespace {
-
-constexpr std::size_t key_bytes = 250;
-
-// Why memcached cannot hold this key; empty if it can. Such a key is never sent: it would read as commands.
-std::string key_fault(std::string_view key) {
-  if (key.empty()) return "the key is empty; put some fixed text in the view's `key`";
-  if (key.size() > key_bytes) {
-    return fmt::format("key {} has {} bytes and memcached allows {}; build it from shorter columns",
-                       quote(key), key.size(), key_bytes);
-  }
-  if (std::any_of(key.begin(), key.end(), [](unsigned char byte) { return byte <= ' ' || byte == 0x7F; })) {
-    return fmt::format(
-        "key {} holds a space or a control byte, which memcached forbids; replace it in the query",
-        quote(key));
-  }
-  return {};
-}
 
 // The part of a call that falls to one server.
 struct Share {
@@ -44,8 +26,9 @@ std::string describe_fault(const std::string& store, const Server& server, std::
 // One call of Store::write.
 class BatchWriter {
  public:
-  BatchWriter(const std::string& store, std::span<const Write> writes, std::span<WriteResult> results)
-      : store_(store), writes_(writes), results_(results) {}
+  BatchWriter(const std::string& store, Duration ttl, std::span<const ItemWrite> writes,
+              std::span<WriteResult> results)
+      : store_(store), ttl_(ttl), writes_(writes), results_(results) {}
 
   void run(std::vector<Share> shares, const WriteLease& lease) {
     // Apart, so that the waits for the servers' clocks overlap.
@@ -65,10 +48,7 @@ class BatchWriter {
       run_exchanges(exchanges, start_by);
       for (std::size_t i = 0; i < shares.size(); ++i) settle(shares[i], exchanges[i]);
     }
-    for (Share& share : shares) {
-      give_up(share,
-              "the lease was not renewed in time, so nothing was written; is the scheduler overloaded?");
-    }
+    for (Share& share : shares) give_up(share, lease_ran_out);
   }
 
  private:
@@ -95,23 +75,25 @@ class BatchWriter {
     give_up(share, describe_fault(store_, *share.server, cause));
   }
 
-  static bool fits(const Server& server, const Write& write) {
-    return write.value && write.value->size() <= server.room_for(write.key, write.flags);
+  static bool fits(const Server& server, const ItemWrite& write) {
+    return !write.removes() && write.value().size() <= server.room_for(write.sent_key(), write.flags());
   }
 
   [[nodiscard]] Exchange compose(const Share& share, Instant deadline) const {
     const std::int64_t expiry = share.server->expiry(deadline);
+    const std::int64_t lasts = expiry_after(ttl_, share.server->expiry(std::chrono::steady_clock::now()));
     Exchange exchange{share.socket};
     exchange.requests.reserve(share.positions.size());
     for (const std::size_t position : share.positions) {
-      const Write& write = writes_[position];
-      if (write.value && fits(*share.server, write)) {
-        exchange.requests.push_back(
-            {fmt::format("set {} {} {} {}\r\n", write.key, write.flags, expiry, write.value->size()),
-             *write.value, fmt::format("\r\ntouch {} 0\r\n", write.key), 2});
+      const ItemWrite& write = writes_[position];
+      if (fits(*share.server, write)) {
+        exchange.requests.push_back({fmt::format("set {} {} {} {}\r\n", write.sent_key(), write.flags(),
+                                                 expiry, write.value().size()),
+                                     write.value(),
+                                     fmt::format("\r\ntouch {} {}\r\n", write.sent_key(), lasts), 2});
       } else {
         // For a value that is too large as well: the old one could never be brought up to date.
-        exchange.requests.push_back({fmt::format("delete {}\r\n", write.key)});
+        exchange.requests.push_back({fmt::format("delete {}\r\n", write.sent_key())});
       }
     }
     return exchange;
@@ -138,85 +120,94 @@ class BatchWriter {
   }
 
   // A late `set` answers STORED too, and after a refused one `touch` may find the old value.
-  WriteResult judge_set(Server& server, const Write& write, std::string_view set,
+  WriteResult judge_set(Server& server, const ItemWrite& write, std::string_view set,
                         std::string_view touch) const {
     if (set != "STORED") return refusal(server, write, set);
     if (touch == "TOUCHED") return {};
     server.doubt_clock();
     return {Outcome::unreachable,
             describe_fault(store_, server,
-                           fmt::format("key {} came too late, or was evicted at once", quote(write.key)))};
+                           fmt::format("key {} came too late, or was evicted at once", quote(write.key())))};
   }
 
-  [[nodiscard]] WriteResult judge_delete(const Server& server, const Write& write,
+  [[nodiscard]] WriteResult judge_delete(const Server& server, const ItemWrite& write,
                                          std::string_view reply) const {
     if (reply != "DELETED" && reply != "NOT_FOUND") return refusal(server, write, reply);
-    if (!write.value) return {};
-    return {
-        Outcome::failed,
-        fmt::format(
-            "the value of key {} has {} bytes and memcached at {} has room for {}; make it smaller, or "
-            "raise memcached's -I",
-            quote(write.key), write.value->size(), server.name(), server.room_for(write.key, write.flags))};
+    if (write.removes()) return {};
+    return {Outcome::failed,
+            fmt::format(
+                "the value of key {} has {} bytes and memcached at {} has room for {}; make it smaller, or "
+                "raise memcached's -I",
+                quote(write.key()), write.value().size(), server.name(),
+                server.room_for(write.sent_key(), write.flags()))};
   }
 
-  [[nodiscard]] WriteResult refusal(const Server& server, const Write& write, std::string_view reply) const {
+  [[nodiscard]] WriteResult refusal(const Server& server, const ItemWrite& write,
+                                    std::string_view reply) const {
     return {Outcome::failed,
             describe_fault(store_, server,
-                           fmt::format("it refused key {} with {}", quote(write.key), quote(reply)))};
+                           fmt::format("it refused key {} with {}", quote(write.key()), quote(reply)))};
   }
 
   const std::string& store_;
-  std::span<const Write> writes_;
+  Duration ttl_;
+  std::span<const ItemWrite> writes_;
   std::span<WriteResult> results_;
 };
 
 class MemcachedStore final : public Store {
  public:
   explicit MemcachedStore(const StoreConfig& config)
-      : name_(config.name),
+      : config_(config),
         servers_(config.servers.begin(), config.servers.end()),
         choose_(make_server_choice(config)) {}
 
-  std::vector<WriteResult> write(const View& /*view*/, std::span<const Write> writes,
+  std::vector<WriteResult> write(const View& view, std::span<const Write> writes,
                                  const WriteLease& lease) override {
     std::vector<WriteResult> results(writes.size());
     std::vector<Share> shares = empty_shares();
+    std::vector<ItemWrite> items;
+    items.reserve(writes.size());
     for (std::size_t i = 0; i < writes.size(); ++i) {
-      if (std::string fault = key_fault(writes[i].key); fault.empty()) {
-        shares[choose_(writes[i].key)].positions.push_back(i);
+      ItemKey key = spell_key(config_, view, writes[i].key);
+      items.emplace_back(std::move(key.sent), view, writes[i]);
+      if (key.fault.empty()) {
+        shares[choose_(key.hashed)].positions.push_back(i);
       } else if (writes[i].value) {  // To remove such a key there is nothing to do.
-        results[i] = {Outcome::failed, std::move(fault)};
+        results[i] = {Outcome::failed, std::move(key.fault)};
       }
     }
-    BatchWriter(name_, writes, results).run(std::move(shares), lease);
+    BatchWriter(config_.name, view.ttl, items, results).run(std::move(shares), lease);
     return results;
   }
 
-  std::vector<std::optional<std::string>> read(const View& /*view*/,
-                                               std::span<const std::string> keys) override {
+  std::vector<std::optional<std::string>> read(const View& view, std::span<const std::string> keys) override {
     std::vector<std::optional<std::string>> values(keys.size());
-    for (const Share& share : share_out(keys)) {
+    const std::vector<ItemKey> spelt = spell(view, keys);
+    for (const Share& share : share_out(spelt)) {
       std::vector<std::string_view> asked;
       asked.reserve(share.positions.size());
-      for (const std::size_t position : share.positions) asked.push_back(keys[position]);
+      for (const std::size_t position : share.positions) asked.push_back(spelt[position].sent);
       reach(*share.server, [&] {
         auto found = share.server->get(asked);
-        for (std::size_t i = 0; i < found.size(); ++i) values[share.positions[i]] = std::move(found[i]);
+        for (std::size_t i = 0; i < found.size(); ++i) {
+          if (found[i]) values[share.positions[i]] = read_value(view, std::move(*found[i]));
+        }
       });
     }
     return values;
   }
 
   // A server that is down has lost nothing yet, and must not hide what the others have lost.
-  std::vector<std::uint32_t> missing(const View& /*view*/, std::span<const std::string> keys) override {
+  std::vector<std::uint32_t> missing(const View& view, std::span<const std::string> keys) override {
     std::vector<bool> present(keys.size(), false);
-    const std::vector<Share> shares = share_out(keys);
+    const std::vector<ItemKey> spelt = spell(view, keys);
+    const std::vector<Share> shares = share_out(spelt);
     std::vector<std::string> faults;
     for (const Share& share : shares) {
       for (const std::size_t position : share.positions) present[position] = true;
       try {
-        reach(*share.server, [&] { mark_absent(share, keys, present); });
+        reach(*share.server, [&] { mark_absent(share, spelt, present); });
       } catch (const Unreachable& fault) {
         faults.emplace_back(fault.what());
       }
@@ -230,8 +221,11 @@ class MemcachedStore final : public Store {
     return positions;
   }
 
-  void walk(const View& /*view*/, const KeySink& sink) override {
-    for (Server& server : servers_) reach(server, [&] { server.walk(sink); });
+  void walk(const View& view, const KeySink& sink) override {
+    if (view.hash_key != KeyHash::none) return;
+    const KeySink unescape = [&](std::string_view key) { sink(url_decode(key)); };
+    for (Server& server : servers_)
+      reach(server, [&] { server.walk(config_.escape == KeyEscape::nginx ? unescape : sink); });
   }
 
   // As with missing(), a server that is down must not hide the others. Its return changes the generation.
@@ -275,11 +269,18 @@ class MemcachedStore final : public Store {
     return shares;
   }
 
+  [[nodiscard]] std::vector<ItemKey> spell(const View& view, std::span<const std::string> keys) const {
+    std::vector<ItemKey> spelt;
+    spelt.reserve(keys.size());
+    for (const std::string& key : keys) spelt.push_back(spell_key(config_, view, key));
+    return spelt;
+  }
+
   // Leaves out the keys that memcached cannot hold, and the servers that get none.
-  std::vector<Share> share_out(std::span<const std::string> keys) {
+  std::vector<Share> share_out(std::span<const ItemKey> keys) {
     std::vector<Share> shares = empty_shares();
     for (std::size_t i = 0; i < keys.size(); ++i) {
-      if (key_fault(keys[i]).empty()) shares[choose_(keys[i])].positions.push_back(i);
+      if (keys[i].fault.empty()) shares[choose_(keys[i].hashed)].positions.push_back(i);
     }
     std::erase_if(shares, [](const Share& share) { return share.positions.empty(); });
     return shares;
@@ -292,16 +293,16 @@ class MemcachedStore final : public Store {
       step();
     } catch (const Unreachable& fault) {
       server.disconnect();
-      throw Unreachable(describe_fault(name_, server, fault.what()));
+      throw Unreachable(describe_fault(config_.name, server, fault.what()));
     }
   }
 
-  static void mark_absent(const Share& share, std::span<const std::string> keys, std::vector<bool>& present) {
+  static void mark_absent(const Share& share, std::span<const ItemKey> keys, std::vector<bool>& present) {
     Exchange exchange{share.server->connect()};
     exchange.requests.reserve(share.positions.size());
     // `u` leaves the item where it is in the LRU.
     for (const std::size_t position : share.positions) {
-      exchange.requests.push_back({fmt::format("mg {} u\r\n", keys[position])});
+      exchange.requests.push_back({fmt::format("mg {} u\r\n", keys[position].sent)});
     }
     run_exchanges({&exchange, 1});
     if (!exchange.error.empty()) throw Unreachable(exchange.error);
@@ -309,7 +310,7 @@ class MemcachedStore final : public Store {
       present[share.positions[i]] = exchange.replies[i] != "EN";
   }
 
-  std::string name_;
+  StoreConfig config_;
   std::vector<Server> servers_;
   ServerChoice choose_;
 };

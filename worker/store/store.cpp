@@ -1,13 +1,37 @@
 #include "worker/store/store.hpp"
 
 #include "protocol/error.hpp"
+#include "protocol/limits.hpp"
+#include "worker/store/file_names.hpp"
+#include "worker/store/files_store.hpp"
 #include "worker/store/memcached_store.hpp"
+#include "worker/store/table_store.hpp"
 
 namespace stoker {
 
-std::unique_ptr<Store> open_store(const Recipe& recipe, const Secrets& /*secrets*/) {
-  if (recipe.store.type == StoreType::memcached) return open_memcached_store(recipe.store);
+void WriteLease::require_time() const {
+  if (std::chrono::steady_clock::now() > deadline() - limits::lease_margin) throw Unreachable(lease_ran_out);
+}
+
+std::unique_ptr<Store> open_store(const Recipe& recipe, const Secrets& secrets) {
+  switch (recipe.store.type) {
+    case StoreType::memcached:
+      return open_memcached_store(recipe.store);
+    case StoreType::files:
+      return open_files_store(recipe.store);
+    case StoreType::table:
+      return open_table_store(recipe.store, secrets);
+  }
   throw ConfigError("this worker does not know the type of the store; run one release of stoker everywhere");
+}
+
+std::vector<std::string> aliases_of(const Recipe& recipe, std::string_view key) {
+  if (recipe.store.type == StoreType::files && recipe.store.layout == Layout::path &&
+      recipe.view.hash_key == KeyHash::none) {
+    const files::FileName name = files::name_file(Layout::path, recipe.view, key);
+    if (name.fault.empty()) return files::keys_of_path(name.path);
+  }
+  return {std::string(key)};
 }
 
 }  // namespace stoker

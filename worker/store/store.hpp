@@ -32,7 +32,13 @@ struct WriteLease {
   Fence fence;
   // The latest deadline; the heartbeat moves it while the batch is written.
   std::function<Instant()> deadline;
+
+  // Throws Unreachable if it is too late to start a write.
+  void require_time() const;
 };
+
+inline constexpr const char* lease_ran_out =
+    "the lease was not renewed in time, so nothing was written; is the scheduler overloaded?";
 
 struct StoreState {
   std::string generation;  // Changes whenever the store loses its values wholesale.
@@ -50,18 +56,31 @@ class Store {
   virtual std::vector<WriteResult> write(const View& view, std::span<const Write> writes,
                                          const WriteLease& lease) = 0;
 
-  // The rest throw Unreachable.
+  // The rest throw Unreachable. This one is for comparing: where a value's two copies differ, it gives
+  // bytes that equal neither.
   virtual std::vector<std::optional<std::string>> read(const View& view,
                                                        std::span<const std::string> keys) = 0;
+  // What a reader gets.
+  virtual std::optional<std::string> get(const View& view, const std::string& key) {
+    return read(view, {&key, 1}).front();
+  }
   // The positions of the keys that have no value. It does not count as a use of the others.
   virtual std::vector<std::uint32_t> missing(const View& view, std::span<const std::string> keys) = 0;
-  // Names every key that the view may have written, and perhaps others; some more than once.
+  // Names every key that the view may have written, and perhaps others; some more than once. A key of
+  // which the store has only a digest is left out.
   virtual void walk(const View& view, const KeySink& sink) = 0;
   virtual StoreState watch() = 0;
+  // Clears away what ended leases and old removals have left.
+  virtual void tidy(const Fence& /*fence*/) {}
+  // Makes all that has been written outlast a crash of the machine, where that is ours to do.
+  virtual void sync() {}
   // Reaches every part of the store, and writes nothing.
   virtual void check() = 0;
 };
 
 std::unique_ptr<Store> open_store(const Recipe& recipe, const Secrets& secrets);
+
+// Every key that names the same value, this one too, in a fixed order: among files, "/a/" is "/a/index.html".
+std::vector<std::string> aliases_of(const Recipe& recipe, std::string_view key);
 
 }  // namespace stoker

@@ -1,0 +1,98 @@
+"""What holds for every type of store."""
+
+import gzip
+import hashlib
+
+import pytest
+
+from harness import pages, wait_until
+from harness.stores import FilesStore, MemcachedStore, TableStore
+
+on_every_store = pytest.mark.parametrize(
+    "kind, db",
+    [(MemcachedStore, "sqlite"), (FilesStore, "sqlite"), (TableStore, "sqlite"), (TableStore, "mysql")],
+    ids=["memcached", "files", "sqlite", "mysql"], indirect=["db"])
+
+
+def view_for(kind):
+    return pages.PAGE + ("" if kind is TableStore else "gzip = true\n")
+
+
+@on_every_store
+def test_a_renamed_and_then_unpublished_page_leaves_with_its_copy(site, kind):
+    def shown():
+        return {name: value if value == b"text" else (gzip.decompress(value),)
+                for name, value in store.contents().items()}
+
+    def forms(key):
+        return {MemcachedStore: {key: (b"text",)}, TableStore: {key: b"text"},
+                FilesStore: {key: b"text", key + ".gz": (b"text",)}}[kind]
+
+    store = kind(site)
+    pages.install(site, {"/a": "text"}, view_for(kind))
+    site.start()
+    assert shown() == forms("/a")
+    assert site.stoker("get", "/a").stdout == "text"
+
+    pages.edit(site, 1, path="/b")
+    assert shown() == forms("/b")
+    site.stoker("get", "/a", expect=1)
+
+    pages.edit(site, 1, published=0)
+    assert shown() == {}
+
+
+@on_every_store
+def test_verify_names_and_repairs_each_kind_of_mismatch(site, kind):
+    store = kind(site)
+    site.scheduler |= {"sweep": "1h", "audit": False}
+    pages.install(site, {f"/{n}": f"Page {n}" for n in range(1, 1201)})
+    site.start()
+    site.restart()  # So that no sweep is left to come.
+    assert site.stoker("verify").stdout == ""
+    before = store.contents()
+    store.put("/1", b"altered")
+    store.delete("/2")
+    store.put("/zzz", b"from a lost state")
+
+    result = site.stoker("verify", "--repair")
+
+    assert sorted(result.stdout.splitlines()) == [
+        "left-over\tpage\t/zzz", "missing\tpage\t/2", "wrong\tpage\t/1"]
+    assert store.contents() == before and len(before) == 1200
+
+
+@on_every_store
+def test_a_hashed_key_is_written_read_swept_and_removed(site, kind):
+    store = kind(site)
+    key = "/ж " + "x" * 800
+    name = ("/" if kind is FilesStore else "") + hashlib.md5(key.encode()).hexdigest()
+    site.scheduler["sweep"] = "50ms"
+    pages.install(site, {key: "long", "/other": "other"}, pages.PAGE + 'hash_key = "md5"')
+    site.start()
+    assert store.contents()[name] == b"long"
+    assert site.stoker("get", key).stdout == "long"
+    assert site.stoker("verify").stdout == ""
+
+    store.delete(name)
+    wait_until(lambda: site.status()["refills"], "the sweep")
+    assert site.wait_fresh()["refills"] == 1
+    assert store.contents()[name] == b"long"
+
+    pages.edit(site, 1, published=0)
+    assert list(store.contents().values()) == [b"other"]
+
+
+@pytest.mark.parametrize("settings, message", [
+    ({"type": "files"}, "dir"),
+    ({"type": "files", "dir": "public", "layout": "sha"}, "sha1"),
+    ({"type": "files", "dir": "public", "servers": []}, "unknown setting"),
+    ({"type": "table", "source": "bd"}, 'unknown source "bd"'),
+    ({"type": "table", "table": "x" * 65}, "at most 64"),
+    ({"servers": ["127.0.0.1:1"], "hash": "crc"}, "crc32"),
+])
+def test_a_bad_setting_is_refused(site, settings, message):
+    site.stores["cache"] = settings
+    site.configure(pages.PAGE)
+    error = site.stoker("check", expect=2).stderr
+    assert "store.cache" in error and message in error

@@ -1,0 +1,22 @@
+// The digests and the compression that readers expect, from OpenSSL and libdeflate.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "config/recipe.hpp"
+
+namespace stoker {
+
+// The key's digest in lower-case hex; for KeyHash::none, the key.
+std::string hash_key(KeyHash hash, std::string_view key);
+
+std::uint32_t crc32_of(std::string_view bytes);
+
+std::string gzip(std::string_view bytes);
+// None unless the bytes are one whole gzip member.
+std::optional<std::string> gunzip(std::string_view bytes);
+
+}  // namespace stoker

@@ -1,0 +1,16 @@
+// Makes a store's table, and checks one that is there.
+#pragma once
+
+#include <string>
+
+#include "sql/database.hpp"
+
+namespace stoker::table {
+
+inline constexpr std::size_t key_bytes = 767;  // What every InnoDB row format can index.
+
+// Whether it exists. Throws Error if stoker cannot use it.
+bool check_table(db::Database& database, const std::string& table);
+void create_table(db::Database& database, const std::string& table, Instant until);
+
+}  // namespace stoker::table
