@@ -15,14 +15,14 @@
 namespace stoker::memcached {
 namespace {
 
+using std::chrono::steady_clock;
+
 constexpr Duration fence_poll{20};
 // A server has one crawler, which also reclaims its expired items.
 constexpr Duration crawler_poll{100};
 constexpr Duration crawler_patience{30'000};
 // An item's header, its CAS number, the byte after its key and the CRLF after its value.
 constexpr std::size_t item_overhead = 48 + 8 + 1 + 2;
-
-Instant now() { return std::chrono::steady_clock::now(); }
 
 std::int64_t to_number(const std::string& text) {
   std::int64_t value = 0;
@@ -75,11 +75,11 @@ void Server::disconnect() {
 template <typename Call>
 auto Server::with_client(Call call) {
   if (client_) {
-    const Instant start = now();
+    const Instant start = steady_clock::now();
     try {
       return call(*client_);
     } catch (const Unreachable&) {
-      if (now() - start >= patience) throw;
+      if (steady_clock::now() - start >= patience) throw;
     }
   }
   return call(client_.emplace(std::span(&address_, 1)));
@@ -102,7 +102,8 @@ StoreState Server::watch() {
 // `hash` rather than `all`, which misses the items that move between LRUs meanwhile.
 void Server::walk(const KeySink& sink) {
   constexpr std::string_view start = "key=";
-  for (const Instant give_up = now() + crawler_patience;; std::this_thread::sleep_for(crawler_poll)) {
+  for (const Instant give_up = steady_clock::now() + crawler_patience;;
+       std::this_thread::sleep_for(crawler_poll)) {
     std::string last;
     read_lines(connect_to(address_), "lru_crawler metadump hash\r\n", [&](std::string_view line) {
       if (!line.starts_with(start)) {
@@ -113,7 +114,7 @@ void Server::walk(const KeySink& sink) {
       return true;
     });
     if (last == "END") return;
-    if (!last.starts_with("BUSY") || now() > give_up) {
+    if (!last.starts_with("BUSY") || steady_clock::now() > give_up) {
       throw Unreachable(fmt::format(
           "it answered {} when asked for its keys; allow `lru_crawler metadump`, or verify with --sample",
           quote(last)));
@@ -131,14 +132,14 @@ std::int64_t Server::stat(const char* group, const char* name) {
 
 void Server::read_clock() {
   const std::int64_t time = stat(nullptr, "time");
-  clock_ = ClockReading{time, now()};
+  clock_ = ClockReading{time, steady_clock::now()};
 }
 
 int Server::prepare_to_write(Fence fence) {
   // The socket comes first: if the server restarts after that, no write can use the old one's clock.
   const int socket = connect();
   if (item_size_max_ == 0) item_size_max_ = static_cast<std::size_t>(stat("settings", "item_size_max"));
-  if (!clock_ || !clock_->usable_at(now()) || !passed_fences().has(name_, fence)) read_clock();
+  if (!clock_ || !clock_->usable_at(steady_clock::now()) || !passed_fences().has(name_, fence)) read_clock();
   return socket;
 }
 
@@ -147,9 +148,9 @@ int Server::prepare_to_write(Fence fence) {
 void Server::pass(Fence fence) {
   if (passed_fences().has(name_, fence)) return;
   const ClockReading first = clock_.value();
-  const Instant give_up = now() + patience;
+  const Instant give_up = steady_clock::now() + patience;
   while (true) {
-    const bool last_try = now() > give_up;
+    const bool last_try = steady_clock::now() > give_up;
     read_clock();
     if (clock_.value().ticked_since(first)) break;
     if (last_try) throw Unreachable("its clock stands still");
