@@ -1,0 +1,90 @@
+<?php
+
+declare(strict_types=1);
+
+namespace Stoker\WordPress;
+
+/** Holds back a page that stoker asked for, until its tags can be sent ahead of it. */
+final class Page
+{
+    /** Web servers refuse a long header. */
+    private const MAX_HEADER_BYTES = 8000;
+    /** No event names it. */
+    private const NO_SUBJECT = 'archive';
+
+    /** @var array<string, true> */
+    private array $tags = [Tags::SITE => true];
+
+    public function hold(): void
+    {
+        // Stands if a theme flushes its output early: that page is then rebuilt by every event.
+        header('Surrogate-Key: ' . implode(' ', Tags::ALL));
+        ob_start();
+        add_action('stoker_showed', $this->showed(...), 10, PHP_INT_MAX);
+        // WordPress ends the output buffers at priority 1.
+        add_action('shutdown', fn () => $this->sendHeaders(), 0);
+    }
+
+    public function showed(string ...$tags): void
+    {
+        $this->tags += array_fill_keys($tags, true);
+    }
+
+    private function sendHeaders(): void
+    {
+        if (headers_sent()) {
+            return;
+        }
+        // stoker sends no cookies, but a plugin may log a request in by its address.
+        if (!empty($GLOBALS['current_user']->ID) || (defined('DONOTCACHEPAGE') && DONOTCACHEPAGE)) {
+            header('Cache-Control: private, no-store');
+        }
+        $tags = [$this->subject(), ...array_map('strval', array_keys($this->tags))];
+        // Fewer segments make a wider tag, so a page that shows very much is rebuilt too often, never too seldom.
+        foreach ([PHP_INT_MAX, 2, 1] as $segments) {
+            $header = implode(' ', array_unique([$tags[0], ...self::widest($tags, $segments)]));
+            if (strlen($header) <= self::MAX_HEADER_BYTES) {
+                break;
+            }
+        }
+        header("Surrogate-Key: $header");
+    }
+
+    /** stoker rebuilds a page first if the event touches its first tag. */
+    private function subject(): string
+    {
+        $query = did_action('wp') ? $GLOBALS['wp_the_query'] : null;
+        if (!$query || $query->is_feed() || $query->is_paged()) {
+            return self::NO_SUBJECT;
+        }
+        $subject = $query->get_queried_object();
+        return match (true) {
+            $query->is_home() => 'list/type/post',
+            $subject instanceof \WP_Post => Tags::of('post', $subject->ID),
+            $subject instanceof \WP_Term => Tags::of('term', $subject->term_id),
+            default => self::NO_SUBJECT,
+        };
+    }
+
+    /**
+     * Cuts the tags to so many segments, and drops each that a shorter one covers.
+     *
+     * @param list<string> $tags
+     * @return list<string>
+     */
+    private static function widest(array $tags, int $segments): array
+    {
+        $present = array_flip($tags);
+        $widen = static function (string $tag) use ($present, $segments): string {
+            $leading = [];
+            foreach (explode('/', $tag) as $segment) {
+                $leading[] = $segment;
+                if (count($leading) === $segments || isset($present[implode('/', $leading)])) {
+                    break;
+                }
+            }
+            return implode('/', $leading);
+        };
+        return array_map($widen, $tags);
+    }
+}
