@@ -54,6 +54,11 @@ std::variant<Command, int> parse_command_line(int count, char** words, Arguments
   add_wait(command, "How long to wait (default: 30s)");
   command->add_flag("--dry-run", arguments.dry_run, "Print what it would touch and why; change nothing")
       ->excludes("--wait");
+  command
+      ->add_option_function<std::string>(
+          "--at", [&](const std::string& time) { arguments.at = time; },
+          "Keep it until then: 2027-01-01T09:00:00Z, or Unix seconds")
+      ->type_name("TIME");
 
   command = add("rebuild", rebuild, "Rebuild views, keys, or everything");
   command->add_option("VIEW", arguments.views, "A view to list and rebuild");

@@ -1,6 +1,7 @@
 // The commands, one file each. They return the exit code; main() maps what they throw to one.
 #pragma once
 
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -23,6 +24,7 @@ struct Arguments {
   bool repair = false;
   int sample = 0;  // 0: every entry.
   std::string timeout;
+  std::optional<std::string> at;
   std::string key;
   std::string key_file;
   std::vector<std::string> tags;

@@ -7,6 +7,7 @@
 #include "cli/dry_run.hpp"
 #include "cli/scheduler_client.hpp"
 #include "protocol/limits.hpp"
+#include "protocol/text.hpp"
 #include "protocol/wire.hpp"
 
 namespace stoker::cli {
@@ -37,6 +38,13 @@ int notify(const Arguments& arguments) {
     if (const auto* refusal = std::get_if<Refusal>(&parsed)) throw ConfigError(refusal->message);
   }
   Json request{{"op", "notify"}, {"tags", tags}, {"dry_run", arguments.dry_run}};
+  if (arguments.at) {
+    if (!parse_time(*arguments.at)) {
+      throw ConfigError(fmt::format("--at {} is not a time; write 2027-01-01T09:00:00Z, or Unix seconds",
+                                    quote(*arguments.at)));
+    }
+    request["at"] = *arguments.at;
+  }
   add_wait(request, arguments, limits::default_wait);
   const Json reply = SchedulerClient(arguments).ask(request);
   if (arguments.dry_run) {

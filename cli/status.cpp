@@ -28,6 +28,8 @@ int status(const Arguments& arguments) {
   print_row("view", [](const char* column) { return column; });
   for (const auto& view : reply.at("views").items()) print_counts(one_line(view.key()), view.value());
   print_counts("total", reply);
+  if (const auto timed = reply.value("timed", std::uint64_t{0}); timed > 0)
+    fmt::print("timed: {} tags wait for their time\n", timed);
   if (const auto outbox = reply.find("outbox"); outbox != reply.end()) {
     fmt::print("outbox: {} rows, {} invalid\n", outbox->at("rows").dump(), outbox->at("invalid").dump());
     if (const Json& error = outbox->at("error"); !error.is_null())

@@ -13,7 +13,7 @@ struct TableWatch {
   std::string table;
   std::vector<TagPattern> tags;      // None: the app sends this table's events itself.
   std::vector<std::string> columns;  // An update must change one of these. None: any update counts.
-  std::string at;                    // The column that says when to send the tags again.
+  std::vector<std::string> at;       // The columns that say when to send the tags again.
 };
 
 struct OutboxConfig {

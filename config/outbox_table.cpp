@@ -21,7 +21,11 @@ TableWatch read_watch(Table& watches, const std::string& name) {
   TableWatch watch{.table = name, .tags = read_patterns(table, "tags")};
   if (table.read("columns", watch.columns) && watch.columns.empty())
     table.fail("columns", "the list is empty; name a column, or remove it so that every update counts");
-  table.read("at", watch.at);
+  if (table.is("at", Setting::Type::string)) {
+    table.read("at", watch.at.emplace_back());
+  } else {
+    table.read("at", watch.at);
+  }
   table.finish();
   table.require("tags", R"(["post/{id}"])");
   return watch;

@@ -3,6 +3,7 @@
 #include <condition_variable>
 #include <mutex>
 #include <thread>
+#include <utility>
 #include <zmq.hpp>
 
 #include "protocol/limits.hpp"
@@ -57,6 +58,7 @@ class Outbox::Poller {
       std::string error;
       try {
         more = move_part(sound);
+        error = refusal_;
       } catch (const Error& fault) {
         error = fault.what();
       }
@@ -70,7 +72,9 @@ class Outbox::Poller {
   // Returns whether more rows may be waiting.
   bool move_part(bool sound) {
     if (!sound) table_.check();
-    const std::vector<OutboxRow> rows = table_.read(part_rows);
+    const std::string after = std::exchange(after_, {});
+    const std::vector<OutboxRow> rows = table_.read(part_rows, after);
+    if (after.empty()) refusal_.clear();
     if (rows.empty()) return false;
     // A newer release may have changed the table while this one ran.
     if (sound) table_.check();
@@ -78,18 +82,19 @@ class Outbox::Poller {
     for (const OutboxEvent& event : part.events) socket_.send(zmq::buffer(event.request));
 
     std::vector<std::string> done = std::move(part.unusable);
-    std::string refusal;
+    std::string outage;
+    bool refused = false;
     for (std::size_t left = part.events.size(); left > 0; --left) {
       const std::optional<OutboxReply> reply = next_reply();
       if (!reply) return true;
-      if (!reply->refusal.empty() && !reply->for_ever) {
-        refusal = reply->refusal;
-        continue;
-      }
-      for (const std::string& id : part.events.at(reply->event).ids) {
-        if (reply->for_ever)
-          part.complaints.push_back(fmt::format("row {} is invalid, and is dropped: {}", id, reply->refusal));
-        done.push_back(id);
+      if (reply->refusal.empty()) {
+        const std::vector<std::string>& ids = part.events.at(reply->event).ids;
+        done.insert(done.end(), ids.begin(), ids.end());
+      } else if (reply->outage) {
+        outage = reply->refusal;
+      } else {
+        refused = true;
+        refusal_ = "some rows are kept for later: " + reply->refusal;
       }
     }
     table_.remove(done);
@@ -97,8 +102,10 @@ class Outbox::Poller {
     const std::lock_guard lock(mutex_);
     status_.rows += done.size();
     status_.invalid += part.complaints.size();
-    if (!refusal.empty()) throw Error(refusal);
-    return rows.size() == part_rows;
+    if (!outage.empty()) throw Error(outage);
+    if (rows.size() < part_rows) return false;
+    after_ = refused ? rows.back().id : after;
+    return true;
   }
 
   // Nothing if the scheduler stops first.
@@ -130,6 +137,9 @@ class Outbox::Poller {
   bool once_;
   OutboxTable table_;
   zmq::socket_t socket_;
+  // Refused rows stay in the table. The rest of a pass reads after them, so that they hold up no others.
+  std::string after_;
+  std::string refusal_;
   mutable std::mutex mutex_;  // For the three below.
   std::condition_variable stopped_;
   bool stopping_ = false;

@@ -65,7 +65,7 @@ std::vector<OutboxWarning> check_outbox(const Config& config, const OutboxConfig
   const std::vector<Trigger> wanted = wanted_triggers(config, outbox, schema);
   std::vector<OutboxWarning> warnings;
   if (check_outbox_format(schema, outbox.table)) {
-    OutboxTable(outbox, config.secrets).read(1);
+    OutboxTable(outbox, config.secrets).read(1, "");
   } else {
     warnings.push_back({"outbox", fmt::format("there is no table {}; {}", quote(outbox.table), apply)});
   }

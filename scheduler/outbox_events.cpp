@@ -96,7 +96,7 @@ OutboxReply read_outbox_reply(std::string_view json) {
   if (reply.at("ok").get<bool>()) return {.event = event};
   const Json& error = reply.at("error");
   return {event, error.at("message").get<std::string>(),
-          error.at("code").get<std::string>() != "unavailable"};
+          error.at("code").get<std::string>() == "unavailable"};
 }
 
 }  // namespace stoker

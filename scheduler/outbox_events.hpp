@@ -25,8 +25,8 @@ OutboxEvents events_of(const std::vector<OutboxRow>& rows, WallTime now);
 
 struct OutboxReply {
   std::size_t event = 0;
-  std::string refusal;    // Empty if the event is on disk.
-  bool for_ever = false;  // Sending it again would not help.
+  std::string refusal;  // Empty if the event is on disk.
+  bool outage = false;  // Any other event would be refused too.
 };
 
 OutboxReply read_outbox_reply(std::string_view json);

@@ -59,11 +59,12 @@ void OutboxTable::check() {
         fmt::format("there is no table {}; apply the SQL that `stoker triggers` prints", quote(name_)));
 }
 
-std::vector<OutboxRow> OutboxTable::read(std::size_t most) {
+std::vector<OutboxRow> OutboxTable::read(std::size_t most, const std::string& after) {
   const db::Rows rows = reader_->query(
       fmt::format("SELECT id, CASE WHEN length(tag) > {0} THEN substr(tag, 1, {0}) ELSE tag END, at "
-                  "FROM {1} ORDER BY id LIMIT {2}",
-                  limits::tag_bytes + 1, db::identifier(name_), most),
+                  "FROM {1}{2} ORDER BY id LIMIT {3}",
+                  limits::tag_bytes + 1, db::identifier(name_), after.empty() ? "" : " WHERE id > " + after,
+                  most),
       deadline());
   std::vector<OutboxRow> part;
   part.reserve(rows.size());

@@ -27,8 +27,8 @@ class OutboxTable {
 
   // Throws unless the table exists, in a format that this release reads.
   void check();
-  // The committed rows with the lowest ids.
-  std::vector<OutboxRow> read(std::size_t most);
+  // The committed rows with the lowest ids; only those above `after`, unless that is empty.
+  std::vector<OutboxRow> read(std::size_t most, const std::string& after);
   // These rows and no others: one with a lower id may have been committed since they were read.
   void remove(const std::vector<std::string>& ids);
 

@@ -46,7 +46,7 @@ class BodyWriter {
   [[nodiscard]] std::string on_update() const {
     std::string statements;
     std::set<std::string> counted(watch_.columns.begin(), watch_.columns.end());
-    if (!watch_.at.empty()) counted.insert(watch_.at);
+    counted.insert(watch_.at.begin(), watch_.at.end());
     for (const TagPattern& pattern : watch_.tags) {
       const std::vector<std::string>& names = pattern.variables();
       if (names.empty()) continue;
@@ -137,12 +137,13 @@ class BodyWriter {
   [[nodiscard]] std::string new_row() const {
     std::string statements;
     for (const TagPattern& pattern : watch_.tags) {
-      std::vector<std::string> names = pattern.variables();
-      statements += add(tag("NEW", pattern), "NULL", present("NEW", names));
-      if (watch_.at.empty()) continue;
-      names.push_back(watch_.at);
-      statements += add(tag("NEW", pattern), fmt::format("SUBSTR({}, 1, 64)", bytes("NEW", watch_.at)),
-                        present("NEW", names));
+      statements += add(tag("NEW", pattern), "NULL", present("NEW", pattern.variables()));
+      for (const std::string& at : watch_.at) {
+        std::vector<std::string> names = pattern.variables();
+        names.push_back(at);
+        statements += add(tag("NEW", pattern), fmt::format("SUBSTR({}, 1, 64)", bytes("NEW", at)),
+                          present("NEW", names));
+      }
     }
     return statements;
   }

@@ -66,7 +66,8 @@ def test_the_commands_php_and_python_get_in_with_an_allowed_key(site, cache, key
 
     blog.retitle(site, 1, "From PHP")
     # A key may start with a dash.
-    reply = run_php(site, "-r", PHP_APP, "=" + keys["scheduler"], "=" + keys["app"], site.directory / "app.key")
+    reply = run_php(site, "-r", PHP_APP, "=" + keys["scheduler"], "=" + keys["app"],
+                    site.directory / "app.key")
     assert json.loads(reply)["ok"] and cache.get("post:1") == b"From PHP"
 
     with zmq.Context.instance().socket(zmq.REQ) as app:
