@@ -14,7 +14,9 @@ namespace stoker {
 struct SchedulerConfig {
   std::string events = "tcp://127.0.0.1:7557";
   std::string workers = "tcp://127.0.0.1:7558";
-  std::string state;  // An absolute directory.
+  std::string http = "127.0.0.1:7559";  // Empty: no listener.
+  std::string token;                    // Never shown.
+  std::string state;                    // An absolute directory.
   Duration lease{5000};
   Duration sweep{60'000};
   Duration audit{3'600'000};  // 0: never.

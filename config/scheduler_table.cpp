@@ -2,8 +2,11 @@
 #include <fmt/core.h>
 #include <sys/un.h>
 
+#include <algorithm>
+
 #include "config/address.hpp"
 #include "config/readers.hpp"
+#include "config/secret.hpp"
 #include "protocol/limits.hpp"
 #include "protocol/text.hpp"
 
@@ -46,12 +49,45 @@ std::string checked_endpoint(const Table& table, std::string_view name, const st
   return address->host == "localhost" ? fmt::format("tcp://127.0.0.1:{}", address->port) : endpoint;
 }
 
+void read_http(Table& table, SchedulerConfig& scheduler, Side side) {
+  if (!table.is("http", Setting::Type::boolean)) {
+    table.read("http", scheduler.http);
+  } else if (bool wanted = true; table.read("http", wanted) && !wanted) {
+    scheduler.http.clear();
+  }
+  if (side == Side::client) {
+    // The commands and the workers do not use it, and may have no right to read it.
+    for (std::string unused; const char* name : {"token", "token_env", "token_file"})
+      table.read(name, unused);
+  } else if (const auto token = read_secret(table, "token")) {
+    if (token->empty() ||
+        !std::all_of(token->begin(), token->end(), [](char each) { return each > ' ' && each < 0x7F; }))
+      table.fail("token",
+                 "a token must be printable ASCII with no space; make one with `openssl rand -hex 32`");
+    scheduler.token = *token;
+  }
+}
+
+void check_http(const Table& table, SchedulerConfig& scheduler) {
+  if (scheduler.http.starts_with("*:")) scheduler.http.replace(0, 1, "0.0.0.0");
+  const auto address = parse_address(scheduler.http);
+  if (!address)
+    table.fail("http",
+               fmt::format(R"({} is not an address; write "HOST:PORT", or false)", quote(scheduler.http)));
+  if (!address->is_loopback() && scheduler.token.empty() && !scheduler.insecure) {
+    table.fail("http", fmt::format("{} is open to other hosts; use 127.0.0.1, or set `token_file`, or set "
+                                   "insecure = true on a trusted network",
+                                   quote(scheduler.http)));
+  }
+}
+
 }  // namespace
 
 SchedulerConfig read_scheduler(Table table, Side side) {
   SchedulerConfig scheduler{.state = table.resolve("stoker-state")};
   table.read("events", scheduler.events);
   table.read("workers", scheduler.workers);
+  read_http(table, scheduler, side);
   table.read_path("state", scheduler.state);
   table.read("lease", scheduler.lease, shortest_lease);
   table.read("sweep", scheduler.sweep);
@@ -72,6 +108,7 @@ SchedulerConfig read_scheduler(Table table, Side side) {
     table.fail(table.has("workers") ? "workers" : "events",
                "`events` and `workers` are the same endpoint; give each its own");
   }
+  if (side == Side::listener && !scheduler.http.empty()) check_http(table, scheduler);
   return scheduler;
 }
 

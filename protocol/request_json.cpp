@@ -134,10 +134,13 @@ Request repair(const Json& request) {
   return repair;
 }
 
-Request read(const Json& request) {
+Request read(const Json& request, std::string_view named) {
   if (const Json* version = field(request, "v"); version != nullptr && *version != 1)
     bad("this stoker speaks version 1 of the protocol; send \"v\": 1, or upgrade stoker");
-  const std::string op = text(request, "op");
+  const std::string op =
+      named.empty() || field(request, "op") != nullptr ? text(request, "op") : std::string(named);
+  if (!named.empty() && op != named)
+    bad(fmt::format("the path names the op {} and the body {}; leave \"op\" out", quote(named), quote(op)));
   if (op == "notify") return notify(request);
   if (op == "rebuild")
     return Rebuild{texts(request, "views"), texts(request, "keys"), flag(request, "force"), wait(request)};
@@ -167,7 +170,7 @@ std::variant<Refusal, std::string> parse_tag(std::string_view text) {
   return tag;
 }
 
-ParsedRequest parse_request(std::string_view json) {
+ParsedRequest parse_request(std::string_view json, std::string_view op) {
   ParsedRequest parsed;
   try {
     if (json.size() > limits::request_bytes) {
@@ -178,7 +181,7 @@ ParsedRequest parse_request(std::string_view json) {
     const Json request = Json::parse(json);
     if (!request.is_object()) bad(R"(a request must be a JSON object, such as {"op":"status"})");
     if (const auto id = request.find("id"); id != request.end()) parsed.id = id->dump();
-    parsed.content = read(request);
+    parsed.content = read(request, op);
   } catch (const Refused& refused) {
     parsed.content = Refusal{refused.code, refused.what()};
   } catch (const Json::exception& error) {

@@ -14,8 +14,9 @@ struct ParsedRequest {
   std::variant<Refusal, Request> content;
 };
 
-// Never throws: whatever is wrong comes back as a Refusal.
-ParsedRequest parse_request(std::string_view json);
+// Never throws: whatever is wrong comes back as a Refusal. `op`, if given, is the one that an HTTP path
+// names.
+ParsedRequest parse_request(std::string_view json, std::string_view op = {});
 // A tag as an event may carry it, normalised, or the reason why it may not.
 std::variant<Refusal, std::string> parse_tag(std::string_view text);
 

@@ -1,7 +1,8 @@
 add_subdirectory(core)
 
-file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp http/*.cpp)
 stoker_library(scheduler ${sources})
 target_link_libraries(stoker_scheduler PUBLIC stoker_core stoker_config PRIVATE PkgConfig::zmq PkgConfig::xxhash
                                                                                 SQLite::SQLite3)
-target_link_libraries(stoker_scheduler PUBLIC stoker_sql PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(stoker_scheduler PUBLIC stoker_sql PRIVATE nlohmann_json::nlohmann_json absl::strings
+                                                               PkgConfig::httplib PkgConfig::crypto)

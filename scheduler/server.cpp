@@ -9,6 +9,7 @@
 
 #include "protocol/log.hpp"
 #include "scheduler/event_port.hpp"
+#include "scheduler/http/http_port.hpp"
 #include "scheduler/key_checker.hpp"
 #include "scheduler/listener.hpp"
 #include "scheduler/outbox.hpp"
@@ -47,6 +48,7 @@ class Server::Loop {
         events_(listen(context, "events", config.scheduler.events, inproc_events, config.scheduler.keys)),
         workers_(
             listen(context, "workers", config.scheduler.workers, inproc_workers, config.scheduler.keys)) {
+    if (!once && !config.scheduler.http.empty()) http_.emplace(config.scheduler, mailbox_);
     log::info("listening for events on {}, with {} views and {} known entries", config.scheduler.events,
               config.recipes.size(), core_->status().total.entries);
     if (config.outbox) outbox_.emplace(context, *config.outbox, config.secrets, once);
@@ -91,14 +93,16 @@ class Server::Loop {
     const Instant now = std::chrono::steady_clock::now();
     const Instant wake =
         draining() ? now + sleep_while_draining : std::clamp(core_->next_wake(), now, now + longest_sleep);
-    std::array<zmq::pollitem_t, 3> items{{{workers_.socket().handle(), 0, ZMQ_POLLIN, 0},
+    std::array<zmq::pollitem_t, 4> items{{{workers_.socket().handle(), 0, ZMQ_POLLIN, 0},
                                           {events_.socket().handle(), 0, ZMQ_POLLIN, 0},
-                                          {nullptr, signals, ZMQ_POLLIN, 0}}};
+                                          {nullptr, signals, ZMQ_POLLIN, 0},
+                                          {nullptr, mailbox_.descriptor(), ZMQ_POLLIN, 0}}};
     // Not cppzmq's poll, which throws when a stop and a continue interrupt it.
     zmq_poll(items.data(), items.size(), std::chrono::ceil<Duration>(wake - now).count());
     if (items[0].revents != 0) workers_.receive(*core_);
     if (items[1].revents != 0) events_.receive(*core_);
     if (items[2].revents != 0) take_signal(signals);
+    if (items[3].revents != 0) mailbox_.receive(*core_);
     propose(reloader_.poll(now));
   }
 
@@ -147,7 +151,7 @@ class Server::Loop {
     }
     for (auto& [id, reply] : output.replies) {
       if (auto* status = std::get_if<Status>(&reply)) complete(*status);
-      events_.reply(id, reply);
+      Mailbox::owns(id) ? mailbox_.reply(id, std::move(reply)) : events_.reply(id, reply);
     }
     if (!recalled) return;
     dispatch();
@@ -163,6 +167,8 @@ class Server::Loop {
   KeyChecker key_checker_;
   EventPort events_;
   WorkerPort workers_;
+  Mailbox mailbox_;
+  std::optional<HttpPort> http_;
   std::optional<Outbox> outbox_;
 };
 

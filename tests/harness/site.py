@@ -26,10 +26,13 @@ class Site:
         self.config = directory / "stoker.toml"
         self.events_port = free_port()
         self.events = f"tcp://127.0.0.1:{self.events_port}"
+        self.http_port = free_port()
+        self.http = f"http://127.0.0.1:{self.http_port}"
         # Every listener is named here, so that none falls back to its default port.
         self.scheduler: dict[str, object] = {
             "events": self.events,
             "workers": f"tcp://127.0.0.1:{free_port()}",
+            "http": f"127.0.0.1:{self.http_port}",
             "lease": "4s",
         }
         self.sources: dict[str, dict[str, object]] = {"db": dict(db.settings)}

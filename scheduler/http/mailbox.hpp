@@ -1,0 +1,42 @@
+// Carries requests from the HTTP threads to the scheduler's loop, and the replies back.
+#pragma once
+
+#include <future>
+#include <map>
+#include <mutex>
+
+#include "scheduler/core/core.hpp"
+
+namespace stoker {
+
+class Mailbox {
+ public:
+  Mailbox();
+  ~Mailbox();
+  Mailbox(const Mailbox&) = delete;
+  Mailbox& operator=(const Mailbox&) = delete;
+
+  // For any thread but the loop's. Blocks until the reply.
+  Reply ask(Request request);
+
+  // The rest are for the loop. The descriptor is readable when requests wait.
+  [[nodiscard]] int descriptor() const { return descriptor_; }
+  void receive(core::Core& core);
+  [[nodiscard]] static bool owns(core::RequestId id) { return id >= first_id; }
+  void reply(core::RequestId id, Reply reply);
+  // Refuses every request, from those that wait onwards.
+  void close();
+
+ private:
+  // Clear of the ids of the `events` endpoint.
+  static constexpr core::RequestId first_id = core::RequestId{1} << 62;
+
+  int descriptor_;
+  std::mutex mutex_;
+  bool closed_ = false;
+  core::RequestId next_id_ = first_id;
+  std::vector<std::pair<core::RequestId, Request>> arrived_;
+  std::map<core::RequestId, std::promise<Reply>> askers_;
+};
+
+}  // namespace stoker
