@@ -93,3 +93,11 @@ def test_a_users_text_is_never_an_anchor(app, store, site):
     site.start()
     [page] = app.do("get", store=store, entries=posts(1))
     assert app.do("anchors", page=page, fillers={"bm": "<b>here</b>"}) == "&#123;1bm}<b>here</b>"
+
+
+def test_a_page_past_the_last_is_a_plain_miss(app, link, store, site):
+    blog.install(site, blog.CATEGORY.replace("{category}", "{category}:{page}") + "per_page = 1\n")
+    site.start()
+    view = ["category", "category:{category}:{page}"]
+    entries = [[view, {"category": "odd", "page": page}] for page in (2, 3)]
+    assert app.do("get", store=store, client=link.client(), entries=entries) == ["[3]", None]

@@ -22,7 +22,7 @@ final class MemcachedStore implements Store
      */
     public function __construct(
         array $servers = ['127.0.0.1:11211'],
-        string $hash = 'php',
+        private readonly string $hash = 'php',
         private readonly ?string $escape = null,
         private readonly float $timeout = 1.0,
     ) {
@@ -43,7 +43,9 @@ final class MemcachedStore implements Store
             $key = $this->escape === null ? $entry->key : self::escapeAsNginx($entry->key);
             // stoker cannot have written any other key.
             if (preg_match('/^[^\x00-\x20\x7F]{1,250}$/D', $key)) {
-                $groups[$this->choice->serverOf($entry->key)][$label] = $key;
+                // nginx hashes a key before it escapes it; PHP's own modes see only the escaped one.
+                $hashed = $this->hash === 'php' || $this->hash === 'ketama' ? $key : $entry->key;
+                $groups[$this->choice->serverOf($hashed)][$label] = $key;
             }
         }
         $values = [];

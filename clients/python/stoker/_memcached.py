@@ -27,6 +27,7 @@ class MemcachedStore:
             raise ValueError('give a list of servers, escape "nginx" or None, and a timeout')
         self._servers = list(servers)
         self._choice = ServerChoice(servers, hash)
+        self._hash = hash
         self._escape = escape
         self._timeout = timeout
         self._open_pools()
@@ -38,7 +39,9 @@ class MemcachedStore:
             key = _escape_as_nginx(plain) if self._escape else plain
             # stoker cannot have written any other key.
             if re.fullmatch(rb"[^\x00-\x20\x7F]{1,250}", key):
-                groups.setdefault(self._choice.server_of(plain), {})[entry] = key
+                # nginx hashes a key before it escapes it; PHP's own modes see only the escaped one.
+                hashed = key if self._hash in ("php", "ketama") else plain
+                groups.setdefault(self._choice.server_of(hashed), {})[entry] = key
         values: dict[Entry, bytes | StokerError] = {}
         for server, keys in groups.items():
             try:

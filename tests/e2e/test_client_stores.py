@@ -1,0 +1,77 @@
+"""The PHP and Python clients find what stoker wrote, in every kind of store."""
+
+from contextlib import ExitStack
+
+import pytest
+
+from harness import Memcached, blog
+from harness.marks import on_every_driver
+
+PAGE = """
+[view.page]
+key = "/{category}"
+query = "SELECT id, category, title FROM posts"
+depends = ["post/{id}"]
+format = "raw"
+columns = ["title"]
+"""
+NAMES = ["plain", "страница", "123", "it's", *(f"n{n}" for n in range(450))]
+
+
+def build(site, store, names, settings=""):
+    """Stores "Page NAME" under /NAME."""
+    site.stores["cache"] = store
+    blog.install(site, PAGE + settings, posts=1)
+    site.db.execute("DELETE FROM posts")
+    site.db.insert("posts", ((n, name, f"Page {name}") for n, name in enumerate(names)))
+    site.start()
+
+
+def read(app, store, names, hash_key=None):
+    entries = [[["page", "/{category}", hash_key], {"category": name}] for name in names]
+    return app.do("get", store=store, entries=entries)
+
+
+def pages(names):
+    return [f"Page {name}" for name in names]
+
+
+@pytest.mark.parametrize("hash", ["php", "ketama", "crc32", "nginx-consistent"])
+def test_each_key_is_found_on_its_server(app, site, directory, hash):
+    names = [*NAMES, *(f"имя {n}%" for n in range(30))]
+    with ExitStack() as stack:
+        pool = [site.cache, *(stack.enter_context(Memcached(directory)) for _ in range(2))]
+        store = {"type": "memcached", "servers": [s.address for s in pool], "hash": hash, "escape": "nginx"}
+        build(site, store, names)
+        assert all(server.stats()["curr_items"] for server in pool)
+        assert read(app, store | {"timeout": 60}, names) == pages(names)
+
+
+@pytest.mark.parametrize("hash_key", ["md5", "sha1"])
+def test_hashed_keys_and_gzip_are_undone(app, site, cache, hash_key):
+    names = ["plain", "с пробелом"]
+    build(site, site.stores["cache"], names, f'hash_key = "{hash_key}"\ngzip = true\n')
+    assert [cache.item(key).flags for key in cache.keys()] == [65536] * 2
+    assert read(app, site.stores["cache"] | {"timeout": 60}, names, hash_key) == pages(names)
+
+
+@pytest.mark.parametrize("layout, hash_key", [("path", None), ("sha1", None), ("sha1", "md5")])
+def test_files_are_found_and_no_key_leaves_the_directory(app, site, directory, layout, hash_key):
+    store = {"type": "files", "dir": str(directory / "pages"), "layout": layout}
+    names = ["", "folder/", "folder/a b%", "страница"]
+    build(site, store, names, "gzip = true\n" + (f'hash_key = "{hash_key}"\n' if hash_key else ""))
+    assert read(app, store, names, hash_key) == pages(names)
+    absent = ["absent", "folder", "страница/below", "/страница", "../stoker.toml", str(site.config), "a\0b",
+              "x" * 5000]
+    assert read(app, store, absent, hash_key) == [None] * len(absent)
+
+
+@on_every_driver
+def test_a_table_is_read_and_a_removed_row_is_a_miss(app, driver, site):
+    build(site, {"type": "table", "source": "db", "table": "pages"}, NAMES)
+    site.db.execute("DELETE FROM posts WHERE id = 0")
+    site.notify("post/0")
+    store = {"type": "table", "db": app.login(site.db, driver), "table": "pages"}
+    assert read(app, store, [*NAMES, "N1", "n1 ", "' OR ''='"]) == [None, *pages(NAMES[1:]), None, None, None]
+    outcome = app.attempt("get", store=store | {"table": "absent"}, entries=[[["page", "/"], {}]])
+    assert outcome["error"] == "unavailable" and "absent" in outcome["message"]
