@@ -3,32 +3,72 @@
 import argparse
 import os
 import tempfile
+from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
-from . import full_rebuild
-from .measure import Options
+from harness import ROOT
 
-BENCHMARKS = {
+from . import book_day, edit_delay, events, full_rebuild, large, workers
+from .measure import Options
+from .plot import draw
+from .report import Report, print_results
+
+Benchmark = Callable[[Options], None]
+
+BENCHMARKS: dict[str, Benchmark] = {
     "full-rebuild": full_rebuild.run,
+    "edit-delay": edit_delay.run,
+    "events": events.run,
+    "large": large.run,
+    "workers": workers.run,
+    "book-day": book_day.run,
 }
+FIGURES = ROOT / "build" / "bench"
+
+
+def parse_arguments() -> argparse.Namespace:
+    known = [*BENCHMARKS, *large.PARTS]
+    parser = argparse.ArgumentParser(prog="scripts/bench")
+    parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(known)}; default: all")
+    parser.add_argument("--rounds", type=int, default=5, help="timed runs of each contender (default 5)")
+    parser.add_argument("--scale", type=float, default=1, help="multiplies the size of the data (default 1)")
+    parser.add_argument("--quick", action="store_true", help="one tiny round, to see that a benchmark works")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.names) - set(known):
+        parser.error(f"no benchmark named {min(unknown)}; use one of: {', '.join(known)}")
+    if arguments.rounds < 1 or arguments.scale <= 0:
+        parser.error("--rounds and --scale must be above 0")
+    if arguments.quick:
+        arguments.rounds, arguments.scale = 1, 0.002
+    return arguments
+
+
+def choose(names: Sequence[str]) -> dict[str, Benchmark]:
+    chosen = {name: BENCHMARKS[name] for name in names or BENCHMARKS if name in BENCHMARKS}
+    if (parts := [part for part in large.PARTS if part in names]) and "large" not in chosen:
+        chosen["+".join(parts)] = partial(large.run, parts=parts)
+    return chosen
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(prog="scripts/bench")
-    parser.add_argument("names", nargs="*", metavar="NAME", help=f"of {', '.join(BENCHMARKS)}; default: all")
-    parser.add_argument("--rounds", type=int, default=5, help="timed runs of each contender (default 5)")
-    parser.add_argument("--scale", type=float, default=1, help="multiplies the size of the data (default 1)")
-    arguments = parser.parse_args()
-    if unknown := set(arguments.names) - set(BENCHMARKS):
-        parser.error(f"no benchmark named {min(unknown)}; use one of: {', '.join(BENCHMARKS)}")
-    if arguments.rounds < 1 or arguments.scale <= 0:
-        parser.error("--rounds and --scale must be above 0")
-
-    print(f"{os.cpu_count()} cores, load average {os.getloadavg()[0]:.1f}")
-    for name in arguments.names or BENCHMARKS:
-        print(f"\n## {name}\n", flush=True)
-        with tempfile.TemporaryDirectory(prefix="stoker-") as directory:
-            BENCHMARKS[name](Options(Path(directory), arguments.rounds, arguments.scale))
+    arguments = parse_arguments()
+    FIGURES.mkdir(parents=True, exist_ok=True)
+    results = []
+    for name, benchmark in choose(arguments.names).items():
+        report = Report(f"{os.cpu_count()} cores, load average {os.getloadavg()[0]:.1f}", arguments.scale)
+        print(f"\n## {name} ({report.machine})\n", flush=True)
+        # Not in /tmp, which may be memory, where a disk sync costs nothing.
+        with tempfile.TemporaryDirectory(prefix="stoker-", dir="/var/tmp") as directory:
+            benchmark(Options(Path(directory), arguments.rounds, arguments.scale, report))
+        if report.tables:
+            report.save(FIGURES / f"{name}.json")
+            published = arguments.scale == 1 and name in BENCHMARKS
+            draw(report.tables, (ROOT / "docs" if published else FIGURES) / f"performance-{name}.svg")
+        results += report.results
+    if results:
+        print("\n## Results" + ("" if arguments.scale == 1 else ", not at the size that they name") + "\n")
+        print_results(results)
 
 
 if __name__ == "__main__":

@@ -1,10 +1,16 @@
-"""Times contenders in turn, and prints each against the first, with its spread."""
+"""Times contenders in turn."""
 
-import statistics
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
+
+from .report import Report
+
+SLOW_ROUNDS = 3
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -12,9 +18,10 @@ class Options:
     directory: Path  # Empty, and removed afterwards.
     rounds: int
     scale: float
+    report: Report
 
-    def scaled(self, count: int) -> int:
-        return max(1, round(count * self.scale))
+    def scaled(self, count: int, least: int = 1) -> int:
+        return max(least, round(count * self.scale))
 
 
 def seconds(action: Callable[[], object]) -> float:
@@ -23,27 +30,27 @@ def seconds(action: Callable[[], object]) -> float:
     return time.perf_counter() - start
 
 
-def race(contenders: Mapping[str, Callable[[], float]], rounds: int) -> dict[str, list[float]]:
-    """Each contender returns the seconds that it took. They alternate, so noise falls on all alike."""
-    for contender in contenders.values():
-        contender()  # Warms the servers' caches.
-    times: dict[str, list[float]] = {name: [] for name in contenders}
-    for _ in range(rounds):
+def race(contenders: Mapping[str, Callable[[], T]], rounds: int,
+         slow: Collection[str] = ()) -> dict[str, list[T]]:
+    """Returns what each contender measured in each round. They alternate, so noise falls on all alike.
+
+    The `slow` ones, whose long runs vary little, skip the warm-up and the later rounds.
+    """
+    for name, contender in contenders.items():
+        if name not in slow:
+            contender()
+    results: dict[str, list[T]] = {name: [] for name in contenders}
+    for done in range(rounds):
         for name, contender in contenders.items():
-            times[name].append(contender())
-    return times
+            if name not in slow or done < SLOW_ROUNDS:
+                results[name].append(contender())
+    return results
 
 
-def print_rates(times: Mapping[str, Sequence[float]], count: int, unit: str) -> None:
-    """Prints a Markdown table. A ratio compares runs of the same round."""
-    baseline = next(iter(times.values()))
-    print(f"| median (least to most) of {len(baseline)} | {unit}/s | times the baseline |\n|---|---|---|")
-    for name, taken in times.items():
-        rates = [count / each for each in taken]
-        ratios = [base / each for base, each in zip(baseline, taken)]
-        ratio = "1" if taken is baseline else _spread(ratios, ".1f")
-        print(f"| {name} | {_spread(rates, ',.0f')} | {ratio} |")
+def ratios(these: Sequence[float], those: Sequence[float]) -> list[float]:
+    """Compares runs of the same round."""
+    return [this / that for this, that in zip(these, those)]
 
 
-def _spread(values: Sequence[float], style: str) -> str:
-    return f"{statistics.median(values):{style}} ({min(values):{style}} to {max(values):{style}})"
+def percentile(values: Sequence[float], percent: int) -> float:
+    return sorted(values)[(len(values) * percent - 1) // 100]

@@ -1,0 +1,58 @@
+"""The time from an event to a readable page, idle and during a full rebuild, beside an inline edit."""
+
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
+from harness import Site
+
+from . import articles
+from .measure import Options, percentile, race, ratios
+from .report import Target
+
+PAGES = 50_000
+EDITS = 300
+INLINE = "inline, with one disk sync"
+GEARMAN = "Gearman, with no disk sync"
+IDLE = "stoker, idle"
+BUSY = "stoker, during a full rebuild"
+IDLE_TARGET = Target("from an event to a readable value, p50, against the inline edit", must=3, aim=1.5)
+BUSY_TARGET = Target("that delay's p99 during a full rebuild, against the idle p50", must=30, aim=10)
+
+
+def rebuild_until(site: Site, done: threading.Event) -> None:
+    while not done.is_set():
+        site.call("rebuild", wait=True, timeout_ms=100_000)
+
+
+def run(options: Options) -> None:
+    count, edits = options.scaled(PAGES), options.scaled(EDITS, least=10)
+
+    def with_stoker() -> list[float]:
+        return articles.edit_delays(site, "stoker", site.events, count, edits)
+
+    def during_rebuild() -> list[float]:
+        done = threading.Event()
+        with ThreadPoolExecutor(1) as thread:
+            rebuilds = thread.submit(rebuild_until, site, done)
+            try:
+                return with_stoker()
+            finally:
+                done.set()
+                rebuilds.result()
+
+    with (articles.database(options.directory, count, articles.PAGE_BODY) as db,
+          articles.site(options.directory / "php", db, count) as app, articles.gearman(app) as gearman,
+          articles.site(options.directory / "stoker", db, count) as site):
+        site.start("run")
+        log = str(app.directory / "synced")
+        delays = race({INLINE: lambda: articles.edit_delays(app, "inline", log, count, edits),
+                       GEARMAN: lambda: articles.edit_delays(app, "gearman", gearman, count, edits),
+                       IDLE: with_stoker, BUSY: during_rebuild}, options.rounds, slow=(BUSY,))
+
+    print(f"{edits} edits a round among {count:,} pages; each was read back with the expected bytes.\n")
+    p50, p99 = ({name: [percentile(each, percent) for each in rounds] for name, rounds in delays.items()}
+                for percent in (50, 99))
+    options.report.show("ms, p50", p50)
+    options.report.show("ms, p99", p99)
+    options.report.judge(IDLE_TARGET, ratios(p50[IDLE], p50[INLINE]))
+    options.report.judge(BUSY_TARGET, ratios(p99[BUSY], p50[IDLE]))

@@ -1,0 +1,75 @@
+"""A benchmark's figures, and how they stand against its targets: as Markdown and as JSON."""
+
+import dataclasses
+import json
+import statistics
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Target:
+    work: str
+    must: float
+    aim: float | None = None
+    unit: str = "×"
+    at_least: bool = False  # Otherwise less is better.
+
+    def reaches(self, value: float, bound: float) -> bool:
+        return value >= bound if self.at_least else value <= bound
+
+
+@dataclass(frozen=True)
+class Table:
+    unit: str
+    rows: Mapping[str, Sequence[float]]
+
+
+@dataclass(frozen=True)
+class Result:
+    target: Target
+    values: Sequence[float]
+
+    def row(self) -> str:
+        target, median = self.target, statistics.median(self.values)
+        if target.aim is not None and target.reaches(median, target.aim):
+            verdict = "aim"
+        else:
+            verdict = "must" if target.reaches(median, target.must) else "**neither**"
+        must = f"{'at least' if target.at_least else 'at most'} {target.must:g}{target.unit}"
+        aim = "" if target.aim is None else f"{target.aim:g}{target.unit}"
+        return f"| {target.work} | {spread(self.values, target.unit)} | {must} | {aim} | {verdict} |"
+
+
+@dataclass
+class Report:
+    machine: str
+    scale: float
+    tables: list[Table] = field(default_factory=list)
+    results: list[Result] = field(default_factory=list)
+
+    def show(self, unit: str, rows: Mapping[str, Sequence[float]]) -> None:
+        self.tables.append(Table(unit, rows))
+        print(f"| | {unit} |\n|---|---|")
+        print("".join(f"| {name} | {spread(values)} |\n" for name, values in rows.items()), flush=True)
+
+    def judge(self, target: Target, values: Sequence[float]) -> None:
+        self.results.append(Result(target, values))
+
+    def save(self, path: Path) -> None:
+        path.write_text(json.dumps({"v": 1} | dataclasses.asdict(self), ensure_ascii=False, indent=1) + "\n")
+
+
+def print_results(results: Sequence[Result]) -> None:
+    print("| work | measured | must | aim | reaches |\n|---|---|---|---|---|")
+    print("\n".join(result.row() for result in results), flush=True)
+
+
+def number(value: float) -> str:
+    return f"{value:,.0f}" if abs(value) >= 100 else f"{value:.3g}"
+
+
+def spread(values: Sequence[float], unit: str = "") -> str:
+    median = number(statistics.median(values)) + unit
+    return median if len(values) == 1 else f"{median} ({number(min(values))} to {number(max(values))})"
