@@ -64,7 +64,8 @@ class Service:
         wait_until(swept, "a sweep", PATIENCE)
 
     def cpu_seconds(self) -> float:
-        stats = (Path(f"/proc/{each.pid}/stat").read_text().split() for each in (self._scheduler, self._worker))
+        pids = (self._scheduler.pid, self._worker.pid)
+        stats = (Path(f"/proc/{pid}/stat").read_text().split() for pid in pids)
         return sum(int(fields[13]) + int(fields[14]) for fields in stats) / os.sysconf("SC_CLK_TCK")
 
     def _memory(self, name: str) -> int:

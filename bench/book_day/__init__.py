@@ -18,10 +18,11 @@ VISITS = 800
 FIRST_CHANGE_AT = 1_767_225_600  # 2026-01-01, after every generated chapter.
 NO_CACHE, STOKER = "no cache", "stoker"
 CACHES = {NO_CACHE: "none", "cache-aside": "aside", STOKER: "stoker"}
+LISTED = ("chapter", "numbers", "contents", "front", "feed")  # The views that are not lazy.
 TOKEN = re.compile(r'name="token" value="(\w+)"')
 # To beat what a published account of such a site reports for cache-aside.
-QUERIES = Target("a day on the book site: the database's queries, against no cache", must=0.66)
-BYTES = Target("a day on the book site: the bytes that it sends, against no cache", must=0.1)
+QUERIES = Target("a day on the book site, audit apart: queries, against no cache", must=0.66)
+BYTES = Target("a day on the book site, audit apart: bytes sent, against no cache", must=0.1)
 
 
 class Load(NamedTuple):
@@ -87,7 +88,7 @@ def measure(options: Options, server: MysqlServer, name: str) -> tuple[dict[str,
         loads = {name: load_of(db, lambda: replay.play(day))}
         if fill is not None:
             loads["stoker's first fill, once"] = fill
-            loads["stoker's audit, each pass"] = load_of(db, lambda: site.stoker("verify"))
+            loads["stoker's audit, each pass"] = load_of(db, lambda: site.stoker("verify", *LISTED))
         if errors := web.errors():
             raise SystemExit("\n".join(errors))
         return loads, replay.pages

@@ -26,7 +26,8 @@ class Visits:
                                  "ON c.book_id = b.id WHERE c.published = 1 GROUP BY 1, 2 ORDER BY 1")
         self._members = [user for user, in db.execute(
             "SELECT id FROM users WHERE id NOT IN (SELECT user_id FROM admins) ORDER BY id")]
-        self._texts = [text for text, in db.execute("SELECT text FROM chapters WHERE number = 1 ORDER BY book_id")]
+        self._texts = [text for text, in db.execute(
+            "SELECT text FROM chapters WHERE number = 1 ORDER BY book_id")]
         self._popularity = [1 / rank for rank in range(1, len(self._books) + 1)]
 
     def day(self, visits: int) -> list[Step]:
