@@ -18,7 +18,7 @@ Outcome = dict[str, Any]  # `value`; or `error`, `message` and `kept`.
 
 LANGUAGES = ["php", "python"]
 # For each transport: the scheme of its address, and the site's attribute that has its port.
-TRANSPORTS = {"zmq": ("tcp", "events_port")}
+TRANSPORTS = {"zmq": ("tcp", "events_port"), "http": ("http", "http_port")}
 
 _APPS = ROOT / "tests" / "e2e" / "apps"
 

@@ -32,14 +32,21 @@ final class HttpTransport implements Transport
 
     public function exchange(string $op, string $json, float $timeout, float $wait): string
     {
-        $stream = @stream_socket_client($this->socket, $code, $cause, $timeout);
-        if ($stream === false) {
-            throw new StokerError('unreachable', "cannot reach $this->address: $cause; is the scheduler running?");
-        }
-        $deadline = hrtime(true) / 1e9 + $timeout + $wait;
         // In HTTP/1.0 the reply is never chunked, and ends with the connection.
         $length = strlen($json);
         $request = "POST $this->prefix/v1/$op HTTP/1.0\r\n{$this->headers}Content-Length: $length\r\n\r\n$json";
+        // The listener hangs up on a process that stalls before it sends. Sending twice is harmless.
+        $deadline = null;
+        for ($tries = 0, $response = ''; $tries < 3 && $response === ''; $tries++) {
+            $stream = $this->connect($timeout);
+            $response = $this->send($stream, $request, $deadline ??= hrtime(true) / 1e9 + $timeout + $wait);
+        }
+        return explode("\r\n\r\n", $response, 2)[1] ?? '';
+    }
+
+    /** @param resource $stream */
+    private function send($stream, string $request, float $deadline): string
+    {
         $this->limit($stream, $deadline);
         // A failed write is left to the read, which may find the reason.
         @fwrite($stream, $request);
@@ -49,7 +56,28 @@ final class HttpTransport implements Transport
             $piece = @fread($stream, 65536);
             $response .= $piece;
         } while (!feof($stream) && ($piece !== false || stream_get_meta_data($stream)['timed_out']));
-        return explode("\r\n\r\n", $response, 2)[1] ?? '';
+        return $response;
+    }
+
+    /** @return resource */
+    private function connect(float $timeout)
+    {
+        // PHP gives the cause of a TLS failure only in its first warning.
+        $warning = null;
+        set_error_handler(static function (int $level, string $message) use (&$warning): bool {
+            $warning ??= strtr($message, "\n", ' ');
+            return true;
+        });
+        try {
+            $stream = stream_socket_client($this->socket, $code, $cause, $timeout);
+        } finally {
+            restore_error_handler();
+        }
+        if ($stream === false) {
+            $cause = $code ? "$cause; is the scheduler running?" : $warning;
+            throw new StokerError('unreachable', "cannot reach $this->address: $cause");
+        }
+        return $stream;
     }
 
     /** @param resource $stream */

@@ -3,6 +3,7 @@
 import http.client
 import math
 import re
+import time
 from contextlib import closing, suppress
 from dataclasses import dataclass, field
 from typing import Protocol
@@ -86,14 +87,23 @@ class HttpTransport:
     def exchange(self, op: str, request: bytes, timeout: float, wait: float) -> bytes:
         url = urlsplit(self._address)
         kind = http.client.HTTPSConnection if url.scheme == "https" else http.client.HTTPConnection
-        try:
+        deadline = time.monotonic() + 2 * timeout + wait
+
+        def attempt() -> bytes:
             with closing(kind(url.netloc, timeout=timeout)) as connection:
                 connection.connect()
-                connection.sock.settimeout(timeout + wait)
+                connection.sock.settimeout(min(timeout + wait, max(0.001, deadline - time.monotonic())))
                 # A broken write is left to the read, which may find the reason.
                 with suppress(ConnectionError):
                     connection.request("POST", f"{url.path.rstrip('/')}/v1/{op}", request, self._headers)
                 return bytes(connection.getresponse().read())
+
+        try:
+            # The listener hangs up on a process that stalls before it sends. Sending twice is harmless.
+            for _ in range(2):
+                with suppress(ConnectionResetError):
+                    return attempt()
+            return attempt()
         except (OSError, http.client.HTTPException) as error:
             message = f"no answer from {self._address}: {error}; is the scheduler running?"
             raise StokerError("unreachable", message) from error
