@@ -24,6 +24,8 @@ def expected_values(db: Database) -> dict[tuple[str, str], bytes]:
     for section in SECTIONS:
         rows = read_rows(db, section)
         for view in VIEWS:
+            if view.store is None:
+                continue
             for key, value in view.expected(rows).items():
                 expected[view.store, key.replace("@", section)] = value.encode()
     return expected

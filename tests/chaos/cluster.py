@@ -1,4 +1,4 @@
-"""The processes of a chaos run: MariaDB, two memcacheds, a scheduler and its workers."""
+"""The processes of a chaos run: MariaDB, two memcacheds, a scheduler and its workers; and its stores."""
 
 import os
 import subprocess
@@ -10,7 +10,7 @@ from pathlib import Path
 from harness import Memcached, MysqlServer, Process, Site
 
 from . import content
-from .stores import MemcachedPool, Store
+from .stores import Directory, MemcachedPool, Store, Table
 from .views import VIEWS
 
 WORKERS = 3
@@ -36,7 +36,10 @@ class Cluster(ExitStack):
         self.mysql = self.enter_context(MysqlServer(directory, "--innodb-flush-log-at-trx-commit=2"))
         self.db = self.enter_context(self.mysql.create_database())
         self.caches = [self.enter_context(Memcached(directory)) for _ in range(2)]
-        self.stores: dict[str, Store] = {"cache": MemcachedPool(self.caches)}
+        self.public = directory / "public"
+        self.stores: dict[str, Store] = {
+            "cache": MemcachedPool(self.caches), "files": Directory(self.public), "table": Table(self.db),
+        }
         self.site = self.enter_context(Site(directory, self.db, self.caches[0]))
         content.create(self.db)
         self._configure()
@@ -63,7 +66,8 @@ class Cluster(ExitStack):
         files: dict[str, str] = {}
         for section in content.SECTIONS:
             for view in VIEWS:
-                table = f'[view.@_{view.name}]\nstore = "{view.store}"{textwrap.dedent(view.recipe)}'
+                place = f'store = "{view.store}"' if view.store else "fragment = true"
+                table = f"[view.@_{view.name}]\n{place}{textwrap.dedent(view.recipe)}"
                 tables.append(table.replace("@", section))
                 files |= {name.replace("@", section): text.replace("@", section)
                           for name, text in view.files.items()}

@@ -11,8 +11,8 @@ ANNOUNCED = "wiki"
 SECTIONS = (WATCHED, ANNOUNCED)
 
 # Far more entries than a round edits, so that a lost edit is seldom mended by a later one.
-POSTS = 1000
-USERS = 250
+POSTS = 600
+USERS = 150
 # Small enough for names to be used again, and for categories to empty and fill.
 IDS = POSTS * 5 // 4
 SLUGS = 2 * POSTS

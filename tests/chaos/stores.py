@@ -1,9 +1,11 @@
 """The stores, as the checker reads them. To add one, implement Store and name it in Cluster.stores."""
 
+import gzip
 from collections.abc import Iterator, Sequence
+from pathlib import Path
 from typing import Protocol
 
-from harness import Memcached
+from harness import Database, Memcached
 
 
 class Store(Protocol):
@@ -21,3 +23,29 @@ class MemcachedPool:
     def contents(self) -> Iterator[tuple[str, bytes]]:
         for server in self._servers:
             yield from server.get_many(server.keys()).items()
+
+
+class Directory:
+    """A compressed copy counts as a key of its own, with the bytes that it unpacks to."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.settings: dict[str, object] = {"type": "files", "dir": str(path)}
+
+    def contents(self) -> Iterator[tuple[str, bytes]]:
+        for section in self.path.iterdir():
+            if section.name == ".stoker":
+                continue
+            for file in filter(Path.is_file, [section, *section.rglob("*")]):
+                held = gzip.decompress(file.read_bytes()) if file.suffix == ".gz" else file.read_bytes()
+                yield f"/{file.relative_to(self.path)}", held
+
+
+class Table:
+    def __init__(self, db: Database) -> None:
+        self._db = db
+        self.settings: dict[str, object] = {"type": "table", "source": "db", "table": "pieces"}
+
+    def contents(self) -> Iterator[tuple[str, bytes]]:
+        for key, value in self._db.execute("SELECT cache_key, value FROM pieces WHERE value IS NOT NULL"):
+            yield key.decode(), value

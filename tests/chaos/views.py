@@ -27,8 +27,8 @@ class Rows(NamedTuple):
 class View(NamedTuple):
     name: str
     recipe: str
-    expected: Callable[[Rows], Mapping[str, str]]  # Every key, with its value.
-    store: str = "cache"
+    expected: Callable[[Rows], Mapping[str, str]] = lambda _: {}  # Every key, with its value.
+    store: str | None = "cache"  # None for a fragment, which shows only in its includers.
     files: Mapping[str, str] = {}
 
 
@@ -42,16 +42,55 @@ def _json(value: object) -> str:
 
 
 def _categories(rows: Rows) -> dict[str, str]:
-    titles = defaultdict(list)
-    for post in rows.posts:
-        titles[f"@:category:{post.category}"].append(post.title)
-    return {key: _json(listed) for key, listed in titles.items()}
+    return {f"@:category:{category}": _json([post.title for post in posts])
+            for category, posts in _group(rows, "category").items()}
 
 
 def _authors(rows: Rows) -> dict[str, str]:
     return {f"@:author:{user}": _json([post.slug for post in rows.posts if post.author == user][:3])
             for user in rows.names}
 
+
+def _group(rows: Rows, column: str) -> dict[int, list[Post]]:
+    groups = defaultdict(list)
+    for post in rows.posts:
+        groups[getattr(post, column)].append(post)
+    return groups
+
+
+def _pages(posts: list[Post], size: int) -> list[list[Post]]:
+    return [posts[start:start + size] for start in range(0, len(posts), size)]
+
+
+def _card(rows: Rows, author: int, posts: list[Post]) -> str:
+    return f"[<{rows.names[author]}> {posts[0].slug}]"
+
+
+def _archives(rows: Rows) -> dict[str, str]:
+    files: dict[str, str] = {}
+    for author, posts in _group(rows, "author").items():
+        pages = _pages(posts, 3)
+        for number, page in enumerate(pages, 1):
+            titles = " ".join(post.title for post in page)
+            text = f"{_card(rows, author, posts)} {number}/{len(pages)} {titles}"
+            files |= {f"/@/{author}/{number}/index.html{suffix}": text for suffix in ("", ".gz")}
+    return files
+
+
+def _slugs(rows: Rows) -> dict[str, str]:
+    return {f"@:slugs:{author}:{number}": _card(rows, author, posts) + "".join(f" {p.slug}" for p in page)
+            for author, posts in _group(rows, "author").items()
+            for number, page in enumerate(_pages(posts, 2), 1)}
+
+
+def _members(rows: Rows) -> dict[str, str]:
+    return {f"@:members:{author}:{number}": f"<{rows.names[author]}>" + "".join(f" {p.id}" for p in page)
+            for author, posts in _group(rows, "author").items()
+            for number, page in enumerate(_pages(posts, 4), 1)}
+
+
+# Between a build's read and its write, for faults to strike there.
+LINGER = '\n        with.linger = "SELECT SLEEP(IF(RAND() < 0.05, 0.1, 0)) AS slept"'
 
 VIEWS = [
     # A tag names the entry.
@@ -69,13 +108,12 @@ VIEWS = [
         template = "page.html"
         """, lambda rows: {f"/@/{post.slug}": f"<h1>{post.title}</h1>{rows.names[post.author]}"
                            for post in rows.posts},
-         files={"page.html": "<h1>{{title}}</h1>{{name}}"}),
-    # Rows move between its entries. It lingers between its read and its write, for faults to strike there.
-    View("category", """
+         store="files", files={"page.html": "<h1>{{title}}</h1>{{name}}"}),
+    # Rows move between its entries.
+    View("category", LINGER + """
         key = "@:category:{category}"
         query = "SELECT category, id, title FROM @_posts"
         order = "id"
-        with.linger = "SELECT SLEEP(IF(RAND() < 0.1, 0.1, 0)) AS slept"
         depends = ["@/post/{id}"]
         format = "json"
         shape = "list"
@@ -91,7 +129,7 @@ VIEWS = [
         format = "json"
         shape = "list"
         columns = ["slug"]
-        """, _authors),
+        """, _authors, store="table"),
     # One entry that every edit touches.
     View("total", """
         key = "@:total"
@@ -99,4 +137,48 @@ VIEWS = [
         depends = ["@/post"]
         format = "raw"
         """, lambda rows: {"@:total": f"{len(rows.posts)} {sum(post.category for post in rows.posts)}"}),
+    # A fragment, and one that includes it. Most edits that touch `card` leave its bytes the same.
+    View("name", """
+        key = "@:name:{user}"
+        query = "SELECT id AS user, name FROM @_users"
+        depends = ["@/user/{user}"]
+        template = "name.txt"
+        """, store=None, files={"name.txt": "<{{name}}>"}),
+    View("card", """
+        key = "@:card:{author}"
+        query = "SELECT author, id, slug FROM @_posts"
+        order = "id"
+        depends = ["@/post/{id}"]
+        include.name = "@:name:{author}"
+        template = "card.txt"
+        """, store=None, files={"card.txt": "[{{name}} {{slug}}]"}),
+    # In each store, pages that come and go, and show a fragment.
+    View("archive", LINGER + """
+        key = "/@/{author}/{page}/"
+        query = "SELECT author, id, title FROM @_posts"
+        order = "id"
+        depends = ["@/post/{id}"]
+        per_page = 3
+        include.card = "@:card:{author}"
+        template = "archive.txt"
+        gzip = true
+        """, _archives, "files", {"archive.txt": "{{card}} {{page}}/{{pages}}{{#rows}} {{title}}{{/rows}}"}),
+    View("slugs", LINGER + """
+        key = "@:slugs:{author}:{page}"
+        query = "SELECT author, id, slug FROM @_posts"
+        order = "id"
+        depends = ["@/post/{id}"]
+        per_page = 2
+        include.card = "@:card:{author}"
+        template = "slugs.txt"
+        """, _slugs, "table", {"slugs.txt": "{{card}}{{#rows}} {{slug}}{{/rows}}"}),
+    View("members", """
+        key = "@:members:{author}:{page}"
+        query = "SELECT author, id FROM @_posts"
+        order = "id"
+        depends = ["@/post/{id}"]
+        per_page = 4
+        include.name = "@:name:{author}"
+        template = "members.txt"
+        """, _members, "cache", {"members.txt": "{{name}}{{#rows}} {{id}}{{/rows}}"}),
 ]

@@ -21,7 +21,16 @@ def test_edits_under_faults_leave_every_key_right_and_the_checker_sees_a_wrong_o
         for cache in cluster.caches:
             cache.command("delete blog:total")
         cluster.caches[1].set("blog:post:99999", b"Deleted long ago")
+        (slug,), = cluster.db.execute("SELECT slug FROM wiki_posts WHERE id = ?", post)
+        next(cluster.public.glob("blog/*/1/index.html.gz")).rename(cluster.public / "blog/old.gz")
+        cluster.db.execute("UPDATE pieces SET value = 'Old' WHERE cache_key = 'blog:author:1'")
+        cluster.db.execute("UPDATE pieces SET value = NULL WHERE cache_key = 'blog:author:2'")
+        cluster.db.execute("INSERT INTO pieces VALUES ('blog:slugs:1:999', 'A surplus page', 0, 0)")
 
-        found = {(problem.kind, problem.key) for problem in check(cluster.db, cluster.stores)}
+        problems = check(cluster.db, cluster.stores)
+        assert len({(problem.store, problem.kind) for problem in problems}) == 9
+        found = {(problem.kind, problem.key) for problem in problems}
         assert found >= {("stale", f"wiki:post:{post}"), ("missing", "blog:total"),
-                         ("left over", "blog:post:99999")}
+                         ("left over", "blog:post:99999"), ("stale", f"/wiki/{slug}"),
+                         ("left over", "/blog/old.gz"), ("stale", "blog:author:1"),
+                         ("missing", "blog:author:2"), ("left over", "blog:slugs:1:999")}
