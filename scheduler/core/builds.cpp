@@ -10,6 +10,7 @@
 #include "scheduler/core/entries.hpp"
 #include "scheduler/core/fragments.hpp"
 #include "scheduler/core/keys.hpp"
+#include "scheduler/core/measuring.hpp"
 #include "scheduler/core/saving.hpp"
 #include "scheduler/core/wants.hpp"
 #include "scheduler/core/watches.hpp"
@@ -68,7 +69,7 @@ class Results {
  private:
   void stored(EntryId id, Result& result) {
     Entry& entry = model_.graph[id];
-    check_tags(entry, result);
+    check_tags(id, result);
     for (std::string& tag : fragment_tags(lease_.version->recipe.view, result.params))
       result.tags.push_back(std::move(tag));
     tags_.assign(result.tags.begin(), result.tags.end());
@@ -100,18 +101,19 @@ class Results {
   }
 
   // By the tags just reported: an event during the build could not know that the entry has them.
-  void check_tags(Entry& entry, const Result& result) {
+  void check_tags(EntryId id, const Result& result) {
+    Entry& entry = model_.graph[id];
     for (const std::string& tag : result.tags) {
       if (entry.again || !model_.changes.changed_after(tag, lease_.built_from)) continue;
       entry.again = true;
-      entry.cause = Cause(tag, model_.now.instant);
+      replace_cause(model_, id, Cause(tag, model_.now.instant));
     }
   }
 
   // The row that broke the build may be one that the stored value lacks, and its event should retry it.
   void add_tags(EntryId id, const Result& result) {
     Entry& entry = model_.graph[id];
-    check_tags(entry, result);
+    check_tags(id, result);
     const std::vector<std::string> old = model_.graph.tags.tags(entry.tags);
     std::set<std::string_view> all(old.begin(), old.end());
     all.insert(result.tags.begin(), result.tags.end());
@@ -173,6 +175,7 @@ class Results {
 
   void count_build() {
     ++model_.builds;
+    ++current_period(model_).builds;
     ++view_.counts.builds;
   }
 
@@ -252,7 +255,7 @@ bool start_batch(Model& model, ViewState& view, Lease& lease, Job& job) {
     }
     if (job_for(view, entry) != lease.kind || (entry.alone && !job.items.empty())) break;
     view.queue(lease.lane).pop();
-    entry.queued = false;
+    set_queued(model, entry, false);
     if (lease.kind == JobKind::build && !fragments.ready(front->entry)) continue;
     entry.leased = true;
     entry.lease = lease.id;

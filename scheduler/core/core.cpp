@@ -119,6 +119,8 @@ bool Core::idle() const { return model_->leases.empty() && !has_jobs(*model_); }
 
 Status Core::status() const { return status_of(*model_); }
 
+Overview Core::overview() const { return overview_of(*model_); }
+
 void Core::stop() { model_->stopping = true; }
 
 bool Core::drained() const {

@@ -58,6 +58,7 @@ struct Output {
 };
 
 struct Model;
+struct Overview;
 
 // The caller repeats: request() and receive() for what arrived; advance(); unsaved() with saved() or
 // save_failed(); dispatch(); take_output(). Each `now` is read after its input arrived, and never falls.
@@ -97,6 +98,7 @@ class Core {
   // No job is running or could be started: with `once`, the run is over.
   [[nodiscard]] bool idle() const;
   [[nodiscard]] Status status() const;
+  [[nodiscard]] Overview overview() const;
 
   // Grants no more leases. Once drained(), call finish() and commit for the last time.
   void stop();

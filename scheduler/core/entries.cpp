@@ -4,6 +4,7 @@
 #include "scheduler/core/brakes.hpp"
 #include "scheduler/core/fragments.hpp"
 #include "scheduler/core/keys.hpp"
+#include "scheduler/core/measuring.hpp"
 #include "scheduler/core/ranks.hpp"
 #include "scheduler/core/saving.hpp"
 #include "scheduler/core/wants.hpp"
@@ -32,6 +33,7 @@ void unblock_followers(Model& model, EntryId id) {
 
 void mark_stale(Model& model, EntryId id, const Touch& touch) {
   Entry& entry = model.graph[id];
+  note_touch(model, id, touch.cause);
   const bool answered = entry.lease >= touch.from;
   if (answered && !entry.stale) return;
   if (entry.evicted && !model.view_of(id).view().lazy) reprieve(entry);
@@ -43,6 +45,7 @@ void mark_stale(Model& model, EntryId id, const Touch& touch) {
     entry.edit = edit;
     entry.cause = touch.cause;
     ++model.view_of(id).counts.stale;
+    note_stale(model, id);
     // On disk before its lease: after a crash, nothing else would say that it may have been written.
     model.journal.because(touch.cause);
     model.journal.append(record::Stale{id});
@@ -53,7 +56,7 @@ void mark_stale(Model& model, EntryId id, const Touch& touch) {
   if (entry.leased) {
     if (answered) return;
     if (!entry.again || (edit && !entry.edit)) {
-      entry.cause = touch.cause;
+      replace_cause(model, id, touch.cause);
       entry.edit = edit;
     }
     entry.again = true;
@@ -61,8 +64,11 @@ void mark_stale(Model& model, EntryId id, const Touch& touch) {
   }
   const bool promoted = edit && !entry.edit;
   if (promoted) {
-    entry.cause = touch.cause;
+    const bool queued = entry.queued;
+    replace_cause(model, id, touch.cause);
+    set_queued(model, entry, false);
     entry.edit = true;
+    set_queued(model, entry, queued);
   }
   if (model.view_of(id).brake.waiting.erase(id) > 0) return enqueue(model, id);
   // A change may have mended a failing entry, so it need not sit out its back-off.
@@ -81,6 +87,8 @@ EntryId touch_entry(Model& model, ViewState& view, std::string_view params, cons
   entry.cause = touch.cause;
   ++view.counts.entries;
   ++view.counts.stale;
+  note_touch(model, id, touch.cause);
+  note_stale(model, id);
   claim_key(model, id);
   save_entry(model, id);
   model.journal.make_urgent();
@@ -101,7 +109,8 @@ void reprieve(Entry& entry) {
 }
 
 void mark_view_stale(Model& model, ViewState& view, const Touch& touch) {
-  if (view.all_stale_from == touch.from && touch.waiters.empty() && touch.lane == Lane::bulk) return;
+  if (view.all_stale_from == touch.from && touch.waiters.empty() && touch.lane == Lane::bulk)
+    return note_touches(model, touch.cause, view.counts.entries);
   view.all_stale_from = touch.from;
   model.graph.each(view.id, [&](EntryId id) { mark_stale(model, id, touch); });
 }
@@ -112,7 +121,7 @@ void enqueue(Model& model, EntryId id) {
   const Instant earliest = entry.built_at + view.view().throttle;
   if (entry.built && earliest > model.now.instant && !view.retired && !model.settings.once)
     return delay(model, id, earliest);
-  entry.queued = true;
+  set_queued(model, entry, true);
   view.queue(entry.edit ? Lane::edit : Lane::bulk).push(id, rank_of(model, id));
 }
 
@@ -142,6 +151,8 @@ void record_failure(Model& model, EntryId id, const std::string& error, Duration
   Entry& entry = model.graph[id];
   ViewState& view = model.view_of(id);
   if (!entry.failing) ++view.counts.failed;
+  ++view.measures.failures;
+  ++current_period(model).failures;
   entry.failing = true;
   entry.leading = false;
   model.failures[id].fail(error, model.now.instant, cap);
@@ -174,6 +185,7 @@ void settle(Model& model, EntryId id) {
   clear_failure(model, id);
   unblock_followers(model, id);
   release_hold(model, id);
+  note_answered(model, id, !entry.again);
   if (entry.again) {
     entry.again = false;
     enqueue(model, id);
@@ -193,7 +205,11 @@ void drop(Model& model, EntryId id) {
   if (model.graph[id].blocked)
     std::erase_if(model.blocked, [&](const auto& pair) { return pair.second == id; });
   --view.counts.entries;
-  if (model.graph[id].stale) --view.counts.stale;
+  if (model.graph[id].stale) {
+    --view.counts.stale;
+    note_answered(model, id, true);
+  }
+  set_queued(model, model.graph[id], false);
   const bool unfenced = model.graph[id].unfenced;
   const WaiterList waiters = model.waiters.take(id, model.next_lease);
   if (view.view().fragment) {

@@ -19,7 +19,9 @@ using ViewId = std::uint32_t;
 class Cause {
  public:
   Cause() = default;
-  Cause(std::string text, Instant since) : shared_(new Shared{std::move(text), since}) {}
+  // `event`: the clock of the request that it came from. `is_tag`: that was an event, and `text` is its tag.
+  Cause(std::string text, Instant since, Clock event = {}, bool is_tag = false)
+      : shared_(new Shared{std::move(text), since, event, is_tag}) {}
   Cause(const Cause& other) : shared_(other.shared_) {
     if (shared_ != nullptr) ++shared_->holders;
   }
@@ -34,11 +36,15 @@ class Cause {
 
   [[nodiscard]] const std::string& text() const { return shared_->text; }
   [[nodiscard]] Instant since() const { return shared_->since; }
+  [[nodiscard]] Clock event() const { return shared_->event; }
+  [[nodiscard]] bool is_tag() const { return shared_->is_tag; }
 
  private:
   struct Shared {
     std::string text;
     Instant since;
+    Clock event;
+    bool is_tag;
     std::uint32_t holders = 1;
   };
   Shared* shared_ = nullptr;
@@ -73,5 +79,6 @@ struct Entry {
   bool unsaved_tags : 1 = false;
   bool listed : 1 = false;  // The running listing has returned it.
 };
+static_assert(sizeof(Entry) <= 56, "there may be millions");
 
 }  // namespace stoker::core

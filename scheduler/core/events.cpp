@@ -4,6 +4,7 @@
 
 #include "protocol/limits.hpp"
 #include "scheduler/core/entries.hpp"
+#include "scheduler/core/measuring.hpp"
 #include "scheduler/core/ranks.hpp"
 #include "scheduler/core/searches.hpp"
 
@@ -71,12 +72,13 @@ void apply_event(Model& model, const std::vector<std::string>& tags, const Waite
   TagIndex::Searched searched;
   absl::flat_hash_set<std::string_view> seen;
   std::set<ViewId> whole_views;
+  note_event(model, tags);
   for (const std::string& tag : tags) {
     if (tags.size() > 1 && !seen.insert(tag).second) continue;
     // Even if no entry has the tag yet: a running build may be about to report it.
     if (!model.leases.empty()) model.changes.record(tag, model.clock);
 
-    Touch touch = model.touch(tag, lane, waiters);
+    Touch touch{Cause(tag, model.now.instant, model.clock, true), lane, model.next_lease, waiters};
     const std::vector<EntryId> recorded = recorded_entries(model, tag, searched);
     touch_recorded(model, recorded, touch);
     for (const EntryId id : leading_pages(model, tag, recorded)) {

@@ -12,6 +12,7 @@ namespace stoker::core {
 namespace {
 
 constexpr std::size_t failures_shown = 20;
+constexpr std::size_t workers_shown = 64;
 
 bool is_fresh(const Model& model, const Entry& entry, const ViewState& view) {
   return !entry.stale && view.searches() == 0 && !has_stale_fragments(model, view);
@@ -21,6 +22,32 @@ const char* state_of(const Model& model, const Entry& entry, const ViewState& vi
   if (entry.failing) return "failed";
   if (entry.leased) return "building";
   return is_fresh(model, entry, view) ? "fresh" : "stale";
+}
+
+Overview::Event event_overview(const Model& model, const RecentEvent& recent) {
+  Overview::Event event{recent.summary};
+  event.summary.touched = std::max(event.summary.touched, recent.entries.size());
+  for (const auto& [version, params] : recent.entries) {
+    const ViewState* view = model.find_view(version->recipe.view.name);
+    const auto id = view != nullptr ? model.graph.find(view->id, params) : std::nullopt;
+    event.entries.push_back(
+        {version->recipe.view.key_of(params), id ? state_of(model, model.graph[*id], *view) : "gone"});
+  }
+  return event;
+}
+
+void add_workers(const Model& model, Overview& overview) {
+  for (const auto& [id, worker] : model.workers) {
+    const auto job = model.leases.find(worker.job);
+    const bool busy = job != model.leases.end() && !job->second.reported;
+    if (busy) ++overview.busy_workers;
+    if (overview.workers.size() == workers_shown) continue;
+    overview.workers.push_back({id});
+    if (!busy) continue;
+    const Lease& lease = job->second;
+    overview.workers.back().task =
+        Overview::Task{lease.kind, lease.version->recipe.view.name, lease.entries.size(), lease.granted_at};
+  }
 }
 
 }  // namespace
@@ -69,6 +96,31 @@ Status status_of(const Model& model) {
   for (const EntryId id : failing)
     status.failures.push_back({model.view_of(id).view().name, model.key_of(id), model.failures.at(id).error});
   return status;
+}
+
+Overview overview_of(const Model& model) {
+  const Measures& measures = model.measures;
+  Overview overview{.now = model.now.instant,
+                    .started_at = measures.started_at,
+                    .status = status_of(model),
+                    .saving = model.saving.error.empty(),
+                    .events = measures.events,
+                    .depths = measures.depths,
+                    .lags = measures.lags,
+                    .history = {measures.history.begin(), measures.history.end()}};
+  for (const auto& view : model.views) {
+    if (!view || view->retired) continue;
+    const auto& ages = view->measures.stale_since;
+    overview.views[view->view().name] = {overview.now - (ages.empty() ? overview.now : ages.begin()->first),
+                                         view->measures.failures};
+  }
+  for (const RecentEvent& event : measures.recent) {
+    if (event.summary.clock != Clock{}) overview.recent.push_back(event_overview(model, event));
+  }
+  std::sort(overview.recent.begin(), overview.recent.end(),
+            [](const auto& a, const auto& b) { return a.summary.clock > b.summary.clock; });
+  add_workers(model, overview);
+  return overview;
 }
 
 Entries entries_of(const Model& model, const ViewState& view, std::size_t from) {

@@ -12,6 +12,7 @@
 #include "scheduler/core/graph.hpp"
 #include "scheduler/core/journal.hpp"
 #include "scheduler/core/lane.hpp"
+#include "scheduler/core/measures.hpp"
 #include "scheduler/core/pacing.hpp"
 #include "scheduler/core/waiters.hpp"
 
@@ -154,6 +155,7 @@ struct ViewState {
   Wants wants;
   Brake brake;
   Visits visits;
+  ViewMeasures measures;
   bool crawl_is_full = false;
   LeaseId dropped_before{};  // A listing under an earlier lease may name an entry that has gone since.
 
@@ -265,6 +267,7 @@ struct Model {
   std::uint64_t refills = 0;
   std::uint64_t mismatches = 0;
   std::uint64_t idle_tags = 0;
+  Measures measures{.started_at = now.instant};
 
   ViewState& view_of(EntryId id) { return *views[graph.view_of(id)]; }
   [[nodiscard]] const ViewState& view_of(EntryId id) const { return *views[graph.view_of(id)]; }

@@ -9,6 +9,7 @@
 #include "scheduler/core/events.hpp"
 #include "scheduler/core/explain.hpp"
 #include "scheduler/core/keys.hpp"
+#include "scheduler/core/measuring.hpp"
 #include "scheduler/core/saving.hpp"
 #include "scheduler/core/searches.hpp"
 #include "scheduler/core/timers.hpp"
@@ -134,6 +135,8 @@ Answer answer(Model& model, RequestId id, const Rebuild& rebuild) {
   const bool all = views.empty() && entries.empty();
 
   Touch touch = model.touch("rebuild", Lane::bulk, accept_event(model, id, rebuild.wait));
+  touch.cause = Cause(touch.cause.text(), model.now.instant, model.clock);
+  note_rebuild(model, rebuild);
   const auto condemn = [&](EntryId entry) { model.graph[entry].condemned = true; };
   for (const EntryId entry : entries) {
     mark_stale(model, entry, touch);

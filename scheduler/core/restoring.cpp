@@ -5,6 +5,7 @@
 #include "scheduler/core/brakes.hpp"
 #include "scheduler/core/entries.hpp"
 #include "scheduler/core/keys.hpp"
+#include "scheduler/core/measuring.hpp"
 #include "scheduler/core/saving.hpp"
 #include "scheduler/core/searches.hpp"
 #include "scheduler/core/timers.hpp"
@@ -160,6 +161,7 @@ void resume_entries(Model& model) {
     }
     if (!entry.stale) continue;
     ++counts.stale;
+    note_stale(model, id);
     // Any of them may have been leased when the last run ended.
     entry.unfenced = model.fence != LeaseId{};
     enqueue(model, id);
