@@ -8,6 +8,7 @@
 #include <csignal>
 
 #include "protocol/log.hpp"
+#include "scheduler/core/overview.hpp"
 #include "scheduler/event_port.hpp"
 #include "scheduler/http/http_port.hpp"
 #include "scheduler/key_checker.hpp"
@@ -89,6 +90,12 @@ class Server::Loop {
     if (status.outbox->backlog) ++status.total.stale;
   }
 
+  [[nodiscard]] core::Overview overview() const {
+    core::Overview overview = core_->overview();
+    complete(overview.status);
+    return overview;
+  }
+
   void listen_once(int signals) {
     const Instant now = std::chrono::steady_clock::now();
     const Instant wake =
@@ -117,6 +124,7 @@ class Server::Loop {
 
   void work() {
     core_->advance(read_clocks());
+    mailbox_.show([this] { return overview(); });
     // Jobs and replies that need no commit do not wait for one.
     dispatch();
     deliver();

@@ -6,6 +6,7 @@
 #include "config/address.hpp"
 #include "protocol/error.hpp"
 #include "scheduler/http/ops.hpp"
+#include "scheduler/http/pages.hpp"
 
 namespace stoker {
 namespace {
@@ -48,11 +49,14 @@ class HttpPort::Listener {
  private:
   void add_routes() {
     // Before routing, since httplib would first read a body of any size.
-    server_.set_pre_routing_handler([](const httplib::Request& request, httplib::Response& response) {
+    server_.set_pre_routing_handler([this](const httplib::Request& request, httplib::Response& response) {
       if (is_op(request)) return httplib::Server::HandlerResponse::Unhandled;
-      deny(response, request.path.starts_with(ops_path) && request.method != "POST"
-                         ? Denial{405, "an op takes a POST, with a JSON body"}
-                         : Denial{404, "there is nothing at this path; POST to /v1/OP, such as /v1/notify"});
+      if (serve_page(config_, mailbox_, request, response)) return httplib::Server::HandlerResponse::Handled;
+      deny(
+          response,
+          request.path.starts_with(ops_path) && request.method != "POST"
+              ? Denial{405, "an op takes a POST, with a JSON body"}
+              : Denial{404, "there is nothing at this path; GET /, /metrics or /healthz, or POST to /v1/OP"});
       return httplib::Server::HandlerResponse::Handled;
     });
     server_.Post(R"(/v1/[\s\S]*)", [this](const httplib::Request& request, httplib::Response& response,

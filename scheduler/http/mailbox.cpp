@@ -5,6 +5,7 @@
 
 #include <system_error>
 
+#include "scheduler/core/overview.hpp"
 #include "scheduler/listener.hpp"
 
 namespace stoker {
@@ -32,6 +33,23 @@ Reply Mailbox::ask(Request request) {
   return reply.get();
 }
 
+std::shared_ptr<const core::Overview> Mailbox::observe(Duration patience) {
+  std::unique_lock lock(mutex_);
+  if (closed_) return nullptr;
+  if (!next_overview_) awaited_overview_ = next_overview_.emplace().get_future();
+  const auto overview = awaited_overview_;
+  lock.unlock();
+  eventfd_write(descriptor_, 1);
+  return overview.wait_for(patience) == std::future_status::ready ? overview.get() : nullptr;
+}
+
+void Mailbox::show(const std::function<core::Overview()>& make) {
+  std::unique_lock lock(mutex_);
+  auto promise = std::exchange(next_overview_, std::nullopt);
+  lock.unlock();
+  if (promise) promise->set_value(std::make_shared<const core::Overview>(make()));
+}
+
 void Mailbox::receive(core::Core& core) {
   eventfd_t count = 0;
   eventfd_read(descriptor_, &count);
@@ -49,6 +67,7 @@ void Mailbox::reply(core::RequestId id, Reply reply) {
 void Mailbox::close() {
   const std::lock_guard lock(mutex_);
   closed_ = true;
+  if (auto promise = std::exchange(next_overview_, std::nullopt)) promise->set_value(nullptr);
   for (auto& [id, asker] : std::exchange(askers_, {})) asker.set_value(stopping());
 }
 

@@ -1,6 +1,7 @@
 // Carries requests from the HTTP threads to the scheduler's loop, and the replies back.
 #pragma once
 
+#include <functional>
 #include <future>
 #include <map>
 #include <mutex>
@@ -18,10 +19,14 @@ class Mailbox {
 
   // For any thread but the loop's. Blocks until the reply.
   Reply ask(Request request);
+  // Likewise. Null if the loop does not answer in time.
+  std::shared_ptr<const core::Overview> observe(Duration patience);
 
   // The rest are for the loop. The descriptor is readable when requests wait.
   [[nodiscard]] int descriptor() const { return descriptor_; }
   void receive(core::Core& core);
+  // Calls `make` only if an observer waits.
+  void show(const std::function<core::Overview()>& make);
   [[nodiscard]] static bool owns(core::RequestId id) { return id >= first_id; }
   void reply(core::RequestId id, Reply reply);
   // Refuses every request, from those that wait onwards.
@@ -37,6 +42,9 @@ class Mailbox {
   core::RequestId next_id_ = first_id;
   std::vector<std::pair<core::RequestId, Request>> arrived_;
   std::map<core::RequestId, std::promise<Reply>> askers_;
+  // All observers share one, so those that give up on a stuck loop leave nothing behind.
+  std::optional<std::promise<std::shared_ptr<const core::Overview>>> next_overview_;
+  std::shared_future<std::shared_ptr<const core::Overview>> awaited_overview_;
 };
 
 }  // namespace stoker
