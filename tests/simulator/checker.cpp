@@ -1,4 +1,5 @@
 #include "tests/simulator/checker.hpp"
+#include "scheduler/core/overview.hpp"
 
 #include <algorithm>
 
@@ -10,6 +11,20 @@ constexpr Duration margin{2000};
 
 std::string show(const Value* value) {
   return value != nullptr ? fmt::format("\"{}\" of recipe {}", value->body, value->edition) : "nothing";
+}
+
+// They are running totals, so one path that forgets them leaves them wrong for good.
+void check_measures(const core::Overview& overview) {
+  const std::uint64_t stale = overview.status.total.stale;
+  if (std::max({overview.depths[0], overview.depths[1], overview.depths[0] + overview.depths[1]}) > stale)
+    throw Violation("the lanes are deeper than the stale entries are many");
+  for (const auto& [name, view] : overview.views) {
+    if (overview.status.views.at(name).stale == 0 && view.oldest_stale != core::Seconds{})
+      throw Violation(fmt::format("nothing of view {} is stale, but it has an oldest stale entry", name));
+  }
+  for (const core::Overview::Event& event : overview.recent) {
+    if (event.summary.pending > 2 * stale) throw Violation("an event waits for entries that are not stale");
+  }
 }
 
 }  // namespace
@@ -176,7 +191,9 @@ void Checker::check_fresh(core::Core& core, core::Now now) {
       entry.seen_fresh = true;
     }
   }
-  const bool up_to_date = core.status().total.stale == 0;
+  const core::Overview overview = core.overview();
+  check_measures(overview);
+  const bool up_to_date = overview.status.total.stale == 0;
   for (auto& [name, entry] : entries_) {
     if (entry.known) continue;
     entry.seen_fresh = false;
