@@ -37,7 +37,7 @@ function figures(data) {
     ["Stale", count(data.stale), data.stale && "stale"],
     ["Failed", count(data.failed), data.failed && "failed"],
     ["Oldest stale", oldest ? duration(oldest) : "–", oldest > 60 && "stale"],
-    ["Latest edit lag", lag === undefined ? "–" : duration(lag)],
+    ["Recent edit lag", lag === undefined ? "–" : duration(lag)],
     ["Queued: edit / bulk", `${count(data.lanes.edit)} / ${count(data.lanes.bulk)}`],
   ].map(([name, value, state]) => element("div", "card", element("dt", "", name), element("dd", state, value)));
 }
@@ -64,10 +64,11 @@ function viewRow([name, view]) {
   const label = rebuilding.has(name) ? `Rebuilding ${Math.floor(100 - share(waiting))}%` : "Rebuild";
   const rebuild = button("", label, "rebuild", name);
   rebuild.disabled = rebuilding.has(name);
+  const empty = !(view.entries || view.stale || view.failed);
   return row(
     cell("", name),
-    cell("", element("div", "bar", part("stale", waiting), part("failed", view.failed))),
-    cell("number", `${Math.floor(10 * (100 - share(waiting + view.failed))) / 10}%`),
+    cell("", element("div", empty ? "bar empty" : "bar", part("stale", waiting), part("failed", view.failed))),
+    cell("number", empty ? "" : `${Math.floor(10 * (100 - share(waiting + view.failed))) / 10}%`),
     number(view.entries), number(view.stale, "stale"), number(view.failed, "failed"),
     view.oldest_stale ? cell("number stale", duration(view.oldest_stale)) : cell("number quiet", "–"),
     number(view.builds), cell("number", rebuild));
