@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <thread>
 
+#include "config/file_keys.hpp"
+
 namespace stoker::cli {
 namespace {
 

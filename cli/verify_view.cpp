@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/key_owners.hpp"
+#include "config/file_keys.hpp"
 #include "protocol/limits.hpp"
 #include "protocol/text.hpp"
 #include "protocol/wire.hpp"

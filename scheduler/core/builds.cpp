@@ -124,10 +124,12 @@ class Results {
   }
 
   void grow(EntryId id, std::uint32_t pages) {
-    const std::string error = claim_pages(model_, id, std::min(pages, limits::pages));
-    if (!error.empty()) return failed(id, error);
+    const auto conflict = claim_pages(model_, id, std::min(pages, limits::pages));
+    const bool leaving =
+        conflict && model_.view_of(conflict->owner).retired && !model_.graph[conflict->owner].failing;
+    if (conflict && !leaving) return failed(id, conflict->error);
     model_.graph[id].again = false;
-    enqueue(model_, id);
+    leaving ? block(model_, id, conflict->owner) : enqueue(model_, id);
   }
 
   void failed(EntryId id, const std::string& error) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "config/file_keys.hpp"
 #include "protocol/log.hpp"
 #include "protocol/text.hpp"
 #include "scheduler/core/entries.hpp"
@@ -21,8 +22,7 @@ std::optional<EntryId> owner_of_page(const Model& model, const ViewState& view, 
   return std::nullopt;
 }
 
-std::optional<EntryId> owner_of(const Model& model, EntryId id, const std::string& key) {
-  const Recipe& recipe = model.view_of(id).recipe();
+std::optional<EntryId> owner_of_spelling(const Model& model, const Recipe& recipe, const std::string& key) {
   auto owner = model.graph.find_owner(key, [&](EntryId other) {
     return share_keys(recipe, model.view_of(other).recipe()) && model.key_of(other) == key;
   });
@@ -31,6 +31,15 @@ std::optional<EntryId> owner_of(const Model& model, EntryId id, const std::strin
       owner = owner_of_page(model, *view, key);
   }
   return owner;
+}
+
+std::optional<EntryId> owner_of(const Model& model, EntryId id, const std::string& key) {
+  const Recipe& recipe = model.view_of(id).recipe();
+  if (recipe.store.type != StoreType::files) return owner_of_spelling(model, recipe, key);
+  for (const std::string& alias : aliases_of(recipe, key)) {
+    if (const auto owner = owner_of_spelling(model, recipe, alias)) return owner;
+  }
+  return std::nullopt;
 }
 
 // Whether a write of the entry, and of its pages, replaces all that the retired owner left.
@@ -118,13 +127,14 @@ void contest_key(Model& model, EntryId rival) {
   retry_later(model, rival);
 }
 
-std::string claim_pages(Model& model, EntryId id, std::uint32_t pages) {
+std::optional<PageConflict> claim_pages(Model& model, EntryId id, std::uint32_t pages) {
   Entry& entry = model.graph[id];
   const View& view = model.view_of(id).view();
-  if (view.per_page == 0 || pages <= entry.pages) return {};
+  if (view.per_page == 0 || pages <= entry.pages) return std::nullopt;
   for (std::uint32_t page = entry.pages + 1; page <= pages; ++page) {
     const std::string key = view.key_of(entry.params.view(), page);
-    if (const auto owner = owner_of(model, id, key)) return collision(model, *owner, id, key);
+    if (const auto owner = owner_of(model, id, key))
+      return PageConflict{*owner, collision(model, *owner, id, key)};
   }
   entry.pages = pages;
   // Another entry may have had one of these keys under a lease that ended unreported.
@@ -132,7 +142,7 @@ std::string claim_pages(Model& model, EntryId id, std::uint32_t pages) {
   // On disk before they are written, so that they can be removed whatever happens.
   save_entry(model, id);
   model.journal.make_urgent();
-  return {};
+  return std::nullopt;
 }
 
 std::vector<EntryId> find_key(const Model& model, std::string_view key) {

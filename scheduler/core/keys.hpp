@@ -14,8 +14,13 @@ void claim_key(Model& model, EntryId id);
 std::vector<EntryId> give_up_key(Model& model, EntryId id);
 // A probe found that the rival exists.
 void contest_key(Model& model, EntryId rival);
-// Lets the entry have this many pages. Returns the error if one's key belongs to another entry.
-std::string claim_pages(Model& model, EntryId id, std::uint32_t pages);
+
+struct PageConflict {
+  EntryId owner;
+  std::string error;
+};
+// Lets the entry have this many pages, unless one's key belongs to another entry.
+std::optional<PageConflict> claim_pages(Model& model, EntryId id, std::uint32_t pages);
 
 // The key's owner in each store that has it, retired views aside.
 std::vector<EntryId> find_key(const Model& model, std::string_view key);

@@ -144,6 +144,29 @@ def test_verify_does_not_take_another_views_index_for_a_left_over(site, files):
     assert site.stoker("verify").stdout == ""
 
 
+@pytest.mark.parametrize("first, second", [("/a/", "/a/index.html"), ("/a.html", "a.html")])
+def test_two_keys_of_one_file_are_an_error_and_the_second_inherits_it(site, files, first, second):
+    pages.install(site, {first: "first"})
+    site.start()
+    site.db.execute("INSERT INTO pages VALUES (2, ?, 'second', 1)", second)
+    error = site.request({"op": "notify", "tags": ["page/2"], "wait": True})["error"]
+    assert f'both make the key "{second}"' in error["message"]
+    assert list(files.contents().values()) == [b"first"]
+
+    pages.edit(site, 1, wait=False, published=0)
+    site.wait_fresh()
+    assert list(files.contents().values()) == [b"second"]
+
+
+def test_a_key_that_is_spelt_anew_keeps_its_file(site, files):
+    pages.install(site, {f"p{n}": "text" for n in range(20)}, pages.PAGE.replace("{path}", "/{path}/"))
+    site.stoker("run", "--once")
+    before = files.contents()
+    site.configure(pages.PAGE.replace("{path}", "{path}/index.html") + "priority = 1")  # Before any removal.
+    site.stoker("run", "--once", "--workers", "1")
+    assert files.contents() == before
+
+
 @pytest.mark.parametrize("wiped", ["", "a"], ids=["directory", "contents"])
 def test_a_wiped_store_is_refilled_without_waiting_for_the_sweep(site, files, wiped):
     site.scheduler["sweep"] = "1h"

@@ -175,6 +175,14 @@ def test_a_page_that_is_another_views_key_fails_its_entry(site, db, cache):
     assert stored(cache) == archive(range(1, 31)) | {"archive:4": "7"}
 
 
+def test_later_pages_wait_for_the_keys_of_a_removed_view(site, cache):
+    install(site, blog.POST.replace("post:{id}", "archive:{id}").replace("posts", "posts WHERE id > 1"))
+    site.stoker("run", "--once")
+    site.configure(ARCHIVE + "priority = 1")  # Ahead of the removals.
+    site.stoker("run", "--once", "--workers", "1")
+    assert stored(cache) == archive(range(1, 31))
+
+
 def test_more_pages_than_the_limit_are_refused(site):
     site.db.execute("CREATE TABLE t (n INTEGER)")
     site.db.insert("t", ((n,) for n in range(100_001)))

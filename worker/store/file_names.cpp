@@ -3,13 +3,12 @@
 #include <fmt/core.h>
 #include <strings.h>
 
+#include "config/file_keys.hpp"
 #include "protocol/text.hpp"
 #include "worker/store/encodings.hpp"
 
 namespace stoker::files {
 namespace {
-
-constexpr std::string_view index_name = "index.html";
 
 // Empty if the path stays among the store's own files, and no other path names the same one.
 std::string_view path_fault(std::string_view path) {
@@ -36,22 +35,11 @@ FileName name_file(Layout layout, const View& view, std::string_view key) {
     const std::string digest = hash_key(KeyHash::sha1, path);
     return {fmt::format("{}/{}/{}/{}", view.name, digest.substr(0, 4), digest.substr(4, 4), digest)};
   }
-  if (path.ends_with('/')) path += index_name;
-  if (path.starts_with('/')) path.erase(0, 1);
+  path = path_of_key(std::move(path));
   const std::string_view fault = path_fault(path);
   if (fault.empty()) return {std::move(path)};
   return {.fault = fmt::format(R"(key {} {}, so it is no file's path; change it, or use layout = "sha1")",
                                quote(key), fault)};
-}
-
-std::vector<std::string> keys_of_path(const std::string& path) {
-  std::vector<std::string> keys{"/" + path, path};
-  if (keys.front().ends_with(fmt::format("/{}", index_name))) {
-    const std::string parent = path.substr(0, path.size() - index_name.size());
-    keys.insert(keys.begin(), "/" + parent);
-    if (!parent.empty()) keys.push_back(parent);
-  }
-  return keys;
 }
 
 }  // namespace stoker::files

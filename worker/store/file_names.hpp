@@ -3,7 +3,6 @@
 
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "config/recipe.hpp"
 
@@ -19,8 +18,5 @@ struct FileName {
 };
 
 FileName name_file(Layout layout, const View& view, std::string_view key);
-
-// The keys that Layout::path puts in this file: "/a/index.html", "/a/", and both without their first slash.
-std::vector<std::string> keys_of_path(const std::string& path);
 
 }  // namespace stoker::files

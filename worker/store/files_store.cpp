@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cerrno>
 
+#include "config/file_keys.hpp"
 #include "protocol/error.hpp"
 #include "protocol/generation.hpp"
 #include "protocol/limits.hpp"

@@ -2,7 +2,6 @@
 
 #include "protocol/error.hpp"
 #include "protocol/limits.hpp"
-#include "worker/store/file_names.hpp"
 #include "worker/store/files_store.hpp"
 #include "worker/store/memcached_store.hpp"
 #include "worker/store/table_store.hpp"
@@ -23,15 +22,6 @@ std::unique_ptr<Store> open_store(const Recipe& recipe, const Secrets& secrets) 
       return open_table_store(recipe.store, secrets);
   }
   throw ConfigError("this worker does not know the type of the store; run one release of stoker everywhere");
-}
-
-std::vector<std::string> aliases_of(const Recipe& recipe, std::string_view key) {
-  if (recipe.store.type == StoreType::files && recipe.store.layout == Layout::path &&
-      recipe.view.hash_key == KeyHash::none) {
-    const files::FileName name = files::name_file(Layout::path, recipe.view, key);
-    if (name.fault.empty()) return files::keys_of_path(name.path);
-  }
-  return {std::string(key)};
 }
 
 }  // namespace stoker

@@ -80,7 +80,4 @@ class Store {
 
 std::unique_ptr<Store> open_store(const Recipe& recipe, const Secrets& secrets);
 
-// Every key that names the same value, this one too, in a fixed order: among files, "/a/" is "/a/index.html".
-std::vector<std::string> aliases_of(const Recipe& recipe, std::string_view key);
-
 }  // namespace stoker
