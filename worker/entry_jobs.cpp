@@ -65,12 +65,25 @@ class EntryJob {
       results.assign(writes_.size(), {Outcome::unknown, fault.what()});
     }
     for (std::size_t i = 0; i < results.size(); ++i) {
-      if (gravity(results[i].outcome) > gravity(report_.results[written_items_[i]].outcome))
+      Outcome& outcome = report_.results[written_items_[i]].outcome;
+      // Or a reader who asks for a key that no store can hold would leave an entry that fails for ever.
+      if (outcome == Outcome::empty && results[i].outcome == Outcome::failed && is_absent(writes_[i].key)) {
+        outcome = Outcome::removed;
+      } else if (gravity(results[i].outcome) > gravity(outcome)) {
         conclude(written_items_[i], results[i].outcome, std::move(results[i].error));
+      }
     }
   }
 
  private:
+  bool is_absent(const std::string& key) {
+    try {
+      return !open_.store->read(view_, {&key, 1}).front();
+    } catch (const std::exception&) {
+      return false;
+    }
+  }
+
   void conclude(std::size_t item, Outcome outcome, std::string error) {
     report_.results[item].outcome = outcome;
     report_.results[item].error = clip_error(std::move(error));

@@ -96,3 +96,14 @@ def test_a_bad_setting_is_refused(site, settings, message):
     site.configure(pages.PAGE)
     error = site.stoker("check", expect=2).stderr
     assert "store.cache" in error and message in error
+
+
+@on_every_store
+def test_a_want_for_nothing_under_a_key_that_cannot_be_stored_leaves_no_failure(site, kind):
+    store = kind(site)
+    pages.install(site, {"/a": "text"}, pages.PAGE + 'lazy = true\nempty = "no"\n')
+    site.start()
+    for path, found in (("/b", True), ("/" + "x" * 800, False)):
+        assert site.call("want", view="page", params={"path": path}, wait=True)["found"] is found
+    assert site.wait_fresh()["entries"] == 1
+    assert store.contents() == {"/b": b"no"}
