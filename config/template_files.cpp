@@ -36,6 +36,11 @@ void add_partials(const fs::path& main, const std::string& file, const std::stri
 Template read_template(const fs::path& path) {
   Template result{.name = path.filename(), .text = read_text_file(path)};
   mustache::escaping_of(result.name);
+  // Taken at its word, a file that a full disk has emptied would blank every page.
+  if (result.text.empty()) {
+    throw ConfigError(one_line(result.name) +
+                      " is empty; put its text back, or write {{! nothing }} for an empty value");
+  }
   add_partials(path, result.name, result.text, result);
   return result;
 }

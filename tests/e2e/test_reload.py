@@ -44,6 +44,7 @@ def test_a_template_edit_rebuilds_its_view_alone(live, cache, file, text, page):
     ("page.html", "{{titel}}", "titel"),
     ("page.html", "{{#rows}}", "rows"),
     ("page.html", "{{> absent}}", "absent"),
+    ("page.html", "", "page.html is empty"),
     ("stoker.toml", "[view", "stoker.toml:1"),
     ("stoker.toml", "", "declares no source"),
 ])
