@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "config/file_keys.hpp"
+#include "worker/store/encodings.hpp"
 
 namespace stoker::cli {
 namespace {
@@ -19,14 +20,18 @@ Instant now() { return std::chrono::steady_clock::now(); }
 // A key is not left over if another entry makes it, of this view or of any that shares its store.
 void drop_keys_of_others(std::vector<Suspect>& suspects, std::span<VerifiedView> views) {
   for (VerifiedView& other : views) {
+    const KeyHash hash = other.view().hash_key;
+    // Its digests lie among the keys of views that hash none, and may fit their patterns.
+    Recipe unhashed = other.recipe();
+    unhashed.view.hash_key = KeyHash::none;
     std::optional<std::multimap<std::string, Params>> made;
     const auto makes = [&](const Suspect& suspect, const std::string& key) {
-      if (other.view().key.match(key).empty()) return false;
+      if (hash == KeyHash::none && other.view().key.match(key).empty()) return false;
       if (!made) {
         made.emplace();
         for (const Params& params : other.entries()) {
           for (std::uint32_t page = 1; page <= other.known_pages(params); ++page)
-            made->emplace(other.view().key_of(params, page), params);
+            made->emplace(hash_key(hash, other.view().key_of(params, page)), params);
         }
       }
       const auto [first, last] = made->equal_range(key);
@@ -35,9 +40,10 @@ void drop_keys_of_others(std::vector<Suspect>& suspects, std::span<VerifiedView>
       });
     };
     std::erase_if(suspects, [&](const Suspect& suspect) {
-      if (suspect.seen.match != Match::left_over || !share_keys(other.recipe(), suspect.view->recipe()))
-        return false;
-      return std::ranges::any_of(aliases_of(other.recipe(), suspect.seen.key),
+      if (suspect.seen.match != Match::left_over) return false;
+      const Recipe& own = suspect.view->recipe();
+      if (!share_keys(other.recipe(), own) && !share_keys(unhashed, own)) return false;
+      return std::ranges::any_of(aliases_of(unhashed, hash_key(own.view.hash_key, suspect.seen.key)),
                                  [&](const std::string& key) { return makes(suspect, key); });
     });
   }

@@ -107,3 +107,14 @@ def test_a_want_for_nothing_under_a_key_that_cannot_be_stored_leaves_no_failure(
         assert site.call("want", view="page", params={"path": path}, wait=True)["found"] is found
     assert site.wait_fresh()["entries"] == 1
     assert store.contents() == {"/b": b"no"}
+
+
+@on_every_store
+def test_verify_does_not_take_another_views_digests_for_left_overs(site, kind):
+    store = kind(site)
+    hashed = pages.PAGE.replace("view.page", "view.hashed") + 'hash_key = "md5"\n'
+    pages.install(site, {"/a": "text"}, pages.PAGE + hashed)
+    site.start()
+    store.put("/old", b"text")
+    assert site.stoker("verify", "--repair").stdout == "left-over\tpage\t/old\n"
+    assert len(store.contents()) == 2
