@@ -24,6 +24,6 @@ def fragment(name, include):
     (fragment("a", 'include.x = "b"') + fragment("b", 'include.x = "a"'), "cycle: a, b;"),
 ])
 def test_it_is_refused(site, views, words):
-    site.configure(views, {"t.txt": ""})
+    site.configure(views, {"t.txt": "text"})
     error = site.stoker("check", expect=2).stderr
     assert words in error and "stoker.toml:" in error
