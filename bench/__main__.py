@@ -9,7 +9,7 @@ from pathlib import Path
 
 from harness import ROOT
 
-from . import book_day, edit_delay, events, full_rebuild, large, workers
+from . import book_day, edit_delay, events, full_rebuild, large, wordpress, workers
 from .measure import Options
 from .plot import draw
 from .report import Report, print_results
@@ -23,6 +23,7 @@ BENCHMARKS: dict[str, Benchmark] = {
     "large": large.run,
     "workers": workers.run,
     "book-day": book_day.run,
+    "wordpress": wordpress.run,
 }
 FIGURES = ROOT / "build" / "bench"
 
