@@ -20,6 +20,8 @@ void set_recipe(Model& model, ViewState& view, const Recipe& recipe) {
   view.version = make_version(recipe);
   view.refresh.due = {};
   view.outage = {};
+  // A mark may mean more under this recipe: it calls off the evictions of a view that is no longer lazy.
+  view.all_stale_from = {};
   save_view(model, view);
 }
 
