@@ -74,7 +74,7 @@ VerifiedView::VerifiedView(const Recipe& recipe, const Secrets& secrets, Connect
 
 std::set<Params> VerifiedView::entries() {
   ask_scheduler();
-  const std::vector<Params> listed = list_entries(view(), *source_);
+  const std::vector<Params> listed = view().lazy ? std::vector<Params>() : list_entries(view(), *source_);
   std::set<Params> all(listed.begin(), listed.end());
   for (const auto& [params, known] : known_) all.insert(params);
   return all;

@@ -60,6 +60,15 @@ def test_a_crowd_joins_the_running_build(site, cache):
     assert site.wait_fresh()["builds"] == 1
 
 
+def test_verify_misses_no_entry_that_was_never_wanted(site, cache):
+    blog.install(site, LAZY)
+    site.start()
+    want(site, 2)
+    site.stoker("verify")
+    blog.retitle(site, 2, "Edited")
+    assert "post:2" in site.stoker("verify", expect=1).stdout
+
+
 def test_want_refills_a_listed_view(running_blog, cache):
     cache.command("delete post:1")
     wait_until(lambda: want(running_blog, 1) and cache.get("post:1"), "the refill")
