@@ -19,7 +19,7 @@ struct SchedulerConfig {
   std::string state;                    // An absolute directory.
   Duration lease{5000};
   Duration sweep{60'000};
-  Duration audit{3'600'000};  // 0: never.
+  Duration audit{86'400'000};  // 0: never.
   bool insecure = false;
   Keys keys;
 
