@@ -86,11 +86,15 @@ Json members(const DryRun& run) {
 }  // namespace
 
 std::string format_reply(const Reply& reply, std::string_view id) {
-  const std::string start = fmt::format(R"({{"ok":{},{}{}{})", !std::holds_alternative<Refusal>(reply),
-                                        id.empty() ? "" : R"("id":)", id, id.empty() ? "" : ",");
+  std::string start;
+  start.reserve(48 + id.size());
+  start += std::holds_alternative<Refusal>(reply) ? R"({"ok":false,)" : R"({"ok":true,)";
+  if (!id.empty()) start.append(R"("id":)").append(id).push_back(',');
   // Nearly every reply is this one, and a JSON tree would cost as much as its event did.
-  if (const auto* done = std::get_if<Done>(&reply); done != nullptr && !done->found.has_value())
-    return fmt::format(R"({}"clock":{}}})", start, number(done->clock));
+  if (const auto* done = std::get_if<Done>(&reply); done != nullptr && !done->found.has_value()) {
+    start.append(R"("clock":)").append(std::to_string(number(done->clock))).push_back('}');
+    return start;
+  }
   const Json json = std::visit([](const auto& kind) { return members(kind); }, reply);
   return start + json.dump(-1, ' ', false, Json::error_handler_t::replace).substr(1);
 }

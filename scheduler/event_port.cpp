@@ -20,13 +20,14 @@ std::size_t envelope_size(const std::vector<zmq::message_t>& frames) {
 
 }  // namespace
 
-void EventPort::receive(core::Core& core) {
+std::size_t EventPort::receive(core::Core& core) {
+  const core::RequestId first = next_request_;
   const Instant until = std::chrono::steady_clock::now() + longest_turn;
   for (core::Now now; now.instant < until;) {
     Sender sender;
     std::vector<zmq::message_t>& frames = sender.envelope;
     frames.reserve(3);
-    if (!zmq::recv_multipart(socket_, std::back_inserter(frames), zmq::recv_flags::dontwait)) return;
+    if (!zmq::recv_multipart(socket_, std::back_inserter(frames), zmq::recv_flags::dontwait)) break;
     const std::size_t envelope = envelope_size(frames);
     ParsedRequest parsed =
         frames.size() == envelope + 1
@@ -42,6 +43,7 @@ void EventPort::receive(core::Core& core) {
     senders_.emplace(next_request_, std::move(sender));
     core.request(now, next_request_++, std::get<Request>(parsed.content));
   }
+  return next_request_ - first;
 }
 
 void EventPort::reply(core::RequestId id, const Reply& reply) { send(senders_.extract(id).mapped(), reply); }

@@ -14,8 +14,9 @@ class EventPort {
   explicit EventPort(zmq::socket_t socket) : socket_(std::move(socket)) {}
 
   zmq::socket_t& socket() { return socket_; }
-  // Gives the core what has arrived, up to a bound, so that one commit covers many events.
-  void receive(core::Core& core);
+  // Gives the core what has arrived, up to a bound, so that one commit covers many events. Returns how
+  // many requests that was.
+  std::size_t receive(core::Core& core);
   void reply(core::RequestId id, const Reply& reply);
 
  private:

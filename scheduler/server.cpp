@@ -10,6 +10,7 @@
 #include "protocol/log.hpp"
 #include "scheduler/core/overview.hpp"
 #include "scheduler/event_port.hpp"
+#include "scheduler/flood.hpp"
 #include "scheduler/http/http_port.hpp"
 #include "scheduler/key_checker.hpp"
 #include "scheduler/listener.hpp"
@@ -75,7 +76,7 @@ class Server::Loop {
   [[nodiscard]] bool draining() const { return once_ && outbox_ && outbox_->status().backlog; }
 
   void dispatch() {
-    if (!draining()) core_->dispatch(read_clocks());
+    if (!draining() && !flooded_) core_->dispatch(read_clocks());
   }
 
   void propose(const std::optional<std::vector<Recipe>>& recipes) {
@@ -98,8 +99,8 @@ class Server::Loop {
 
   void listen_once(int signals) {
     const Instant now = std::chrono::steady_clock::now();
-    const Instant wake =
-        draining() ? now + sleep_while_draining : std::clamp(core_->next_wake(), now, now + longest_sleep);
+    const Instant due = std::min(core_->next_wake(), flooded_ ? flood_.held_until() : Instant::max());
+    const Instant wake = draining() ? now + sleep_while_draining : std::clamp(due, now, now + longest_sleep);
     std::array<zmq::pollitem_t, 4> items{{{workers_.socket().handle(), 0, ZMQ_POLLIN, 0},
                                           {events_.socket().handle(), 0, ZMQ_POLLIN, 0},
                                           {nullptr, signals, ZMQ_POLLIN, 0},
@@ -107,7 +108,10 @@ class Server::Loop {
     // Not cppzmq's poll, which throws when a stop and a continue interrupt it.
     zmq_poll(items.data(), items.size(), std::chrono::ceil<Duration>(wake - now).count());
     if (items[0].revents != 0) workers_.receive(*core_);
-    if (items[1].revents != 0) events_.receive(*core_);
+    if (items[1].revents != 0) {
+      const std::size_t requests = events_.receive(*core_);
+      flood_.arrived(requests, std::chrono::steady_clock::now());
+    }
     if (items[2].revents != 0) take_signal(signals);
     if (items[3].revents != 0) mailbox_.receive(*core_);
     propose(reloader_.poll(now));
@@ -123,7 +127,9 @@ class Server::Loop {
   }
 
   void work() {
-    core_->advance(read_clocks());
+    const core::Now now = read_clocks();
+    core_->advance(now);
+    flooded_ = !flood_.lets_jobs_start(now.instant);
     mailbox_.show([this] { return overview(); });
     // Jobs and replies that need no commit do not wait for one.
     dispatch();
@@ -169,6 +175,8 @@ class Server::Loop {
   bool once_;
   bool stopping_ = false;
   bool save_failed_ = false;
+  bool flooded_ = false;
+  Flood flood_;
   State state_;
   std::unique_ptr<core::Core> core_;
   Reloader reloader_;

@@ -45,8 +45,14 @@ Reach reach(const View& view, const TagPattern& pattern, std::string_view tag) {
 
 // A tag can name any entry, so the source's size does not bound those that wait for their first build.
 bool has_room(const Model& model, const ViewState& view, std::string_view params) {
-  return view.counts.stale < model.settings.max_unbuilt || view.view().lazy || view.view().crawled() ||
+  return view.unbuilt() < model.settings.max_unbuilt || view.view().lazy || view.view().crawled() ||
          model.graph.find(view.id, params);
+}
+
+void touch_named(Model& model, ViewState& view, std::string_view params, const Touch& touch) {
+  const std::uint64_t known = view.counts.entries;
+  touch_found(model, view, params, touch);
+  if (view.counts.entries > known) view.note_named();
 }
 
 void touch_recorded(Model& model, const std::vector<EntryId>& entries, Touch& touch) {
@@ -93,7 +99,7 @@ void apply_event(Model& model, const std::vector<std::string>& tags, const Waite
         if (target.kind == Reach::entry && !has_room(model, *view, target.params))
           target.kind = Reach::whole_view;
         idle = idle && target.kind == Reach::nothing;
-        if (target.kind == Reach::entry) touch_found(model, *view, target.params, touch);
+        if (target.kind == Reach::entry) touch_named(model, *view, target.params, touch);
         if (target.kind == Reach::look_up) want_look_up(model, *view, target.binding, touch);
         if (target.kind == Reach::whole_view && whole_views.insert(view->id).second)
           touch_view(model, *view, touch);

@@ -1,6 +1,7 @@
 // Everything that the core knows. Each file beside this one changes it for one purpose.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <deque>
 #include <map>
@@ -132,6 +133,7 @@ struct ViewState {
   bool retired = false;
   Counts counts;  // Of entries alone.
   std::size_t jobs = 0;
+  std::uint64_t named = 0;  // See unbuilt().
 
   std::array<LaneQueue, 2> queues;  // By Lane.
   BatchSizer batch;
@@ -165,6 +167,9 @@ struct ViewState {
   [[nodiscard]] bool has_store() const { return !retired && !view().fragment; }
   LaneQueue& queue(Lane lane) { return queues[static_cast<std::size_t>(lane)]; }
   std::deque<Binding>& look_up_queue(Lane lane) { return look_up_queues[static_cast<std::size_t>(lane)]; }
+  // At least as many as the entries that tags and wants have added, and that wait for their first build.
+  [[nodiscard]] std::uint64_t unbuilt() const { return std::min(named, counts.stale); }
+  void note_named() { named = std::min(named + 1, counts.stale); }
   // Look-ups and listings that may yet touch any entry.
   [[nodiscard]] std::size_t searches() const {
     return look_ups.size() + running_look_ups + (listing ? 1 : 0) + (listing_runs ? 1 : 0);

@@ -31,7 +31,7 @@ std::optional<Reply> answer_want_at_once(Model& model, ViewState& view, const Pa
       return Done{model.clock, false};
     if (view.view().crawled() && !crawl_has_room(view))
       return Refusal{ErrorCode::too_large, crawl_limit_warning(view)};
-    if (view.counts.stale < model.settings.max_unbuilt) return std::nullopt;
+    if (view.unbuilt() < model.settings.max_unbuilt) return std::nullopt;
     return Refusal{ErrorCode::unavailable,
                    fmt::format("too many entries of view {} wait to be built", quote(view.view().name))};
   }
@@ -54,7 +54,10 @@ void want_entry(Model& model, ViewState& view, const Params& params, const Waite
     if (entry.leased && !entry.again && !entry.failing) touch.from = entry.lease;
   }
   const EntryId id = touch_entry(model, view, params, touch);
-  if (!known) note_wanted(model, id, model.now.instant);
+  if (!known) {
+    note_wanted(model, id, model.now.instant);
+    view.note_named();
+  }
   renew(model, view, id);
 }
 

@@ -149,6 +149,33 @@ TEST_CASE("past the unbuilt entries, only a want for a new one is refused") {
   CHECK(site.refusals == std::vector{ErrorCode::unavailable});
 }
 
+TEST_CASE("a rebuild of more entries than that leaves room for a new one") {
+  Site site({.max_unbuilt = 1});
+  dismiss_worker(site);
+  site.ask(Rebuild{});
+  REQUIRE(site.core.status().total.stale > 1);
+  site.ask(Want{"post", {{"id", "9"}}});
+  CHECK(site.refusals.empty());
+}
+
+TEST_CASE("entries past a lazy view's limit stay if it stops being lazy before they have gone") {
+  Site site({});
+  dismiss_worker(site);
+  Recipe lazy = site.recipe;
+  lazy.view.lazy = true;
+  lazy.view.max_entries = 1;
+  for (int post = 3; post < 200; ++post) site.posts.insert(std::to_string(post));
+  site.ask(Rebuild{});
+  site.work();
+  dismiss_worker(site);
+  site.core.set_recipes(site.now, {lazy});
+  site.ask(AskStatus{});
+  site.core.set_recipes(site.now, {site.recipe});
+  site.built.clear();
+  site.work();
+  CHECK(site.built.size() == site.posts.size());
+}
+
 TEST_CASE("past the timed tags, a timed event is refused until some have fired") {
   Site site({.max_timed_tags = 2});
   dismiss_worker(site);
