@@ -119,8 +119,11 @@ void enqueue(Model& model, EntryId id) {
   Entry& entry = model.graph[id];
   ViewState& view = model.view_of(id);
   const Instant earliest = entry.built_at + view.view().throttle;
-  if (entry.built && earliest > model.now.instant && !view.retired && !model.settings.once)
+  if (entry.built && earliest > model.now.instant && !view.retired && !model.settings.once) {
+    // It may have been queued before a reload raised the throttle.
+    set_queued(model, entry, false);
     return delay(model, id, earliest);
+  }
   set_queued(model, entry, true);
   view.queue(entry.edit ? Lane::edit : Lane::bulk).push(id, rank_of(model, id));
 }

@@ -27,7 +27,7 @@ class HttpPort::Listener {
     server_.new_task_queue = [] { return new httplib::ThreadPool(http_threads); };
     // An idle connection would hold a thread, and a refused request's unread body would pass for the next.
     server_.set_keep_alive_max_count(1);
-    server_.set_keep_alive_timeout(2);
+    server_.set_keep_alive_timeout(5);
     server_.set_tcp_nodelay(true);
     server_.set_default_headers({{"Cache-Control", "no-store"}, {"X-Content-Type-Options", "nosniff"}});
     add_routes();
