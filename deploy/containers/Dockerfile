@@ -1,0 +1,19 @@
+# From the top of the checkout: docker build -f deploy/containers/Dockerfile -t stoker:0.1.0 .
+FROM debian:12-slim AS build
+COPY . /src
+RUN /src/scripts/package
+
+FROM debian:12-slim
+COPY --from=build /src/build/stoker_*.deb /tmp/
+# The user gets a fixed number, which volumes and Kubernetes can name.
+RUN groupadd --gid 10001 stoker \
+ && useradd --uid 10001 --gid stoker --home-dir /var/lib/stoker --shell /usr/sbin/nologin stoker \
+ && apt-get update \
+ && apt-get install -y --no-install-recommends /tmp/stoker_*.deb \
+ && rm -rf /tmp/stoker_*.deb /var/lib/apt/lists/*
+USER 10001:10001
+# Every command finds stoker.toml here.
+WORKDIR /etc/stoker
+EXPOSE 7557 7558 7559
+ENTRYPOINT ["stoker"]
+CMD ["run"]
