@@ -1,5 +1,6 @@
 """The manual: the tutorial's commands do what it says, and every link, command and flag is in place."""
 
+import json
 import os
 import re
 import subprocess
@@ -7,7 +8,7 @@ from contextlib import ExitStack
 from urllib.parse import unquote
 
 from harness.paths import ROOT, STOKER
-from harness.process import PATIENCE, Process, free_port, tethered
+from harness.process import PATIENCE, Process, free_port, tethered, wait_until
 
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*/*.md"),
          *ROOT.glob("clients/*/*.md"), *ROOT.glob("deploy/**/*.md")]
@@ -35,6 +36,12 @@ def test_the_tutorial_works_as_written(directory):
     (directory / "bin/stoker").symlink_to(STOKER)
     env = os.environ | {"PATH": f"{directory / 'bin'}:{os.environ['PATH']}"}
 
+    def shell(command):
+        result = subprocess.run(tethered(["bash", "-eo", "pipefail", "-c", command]), cwd=directory,
+                                env=env, capture_output=True, text=True, timeout=PATIENCE)
+        assert result.returncode == 0, f"{command}\n{result.stdout}{result.stderr}"
+        return result.stdout
+
     compared = 0
     with ExitStack() as servers:
         for command, shown in steps(page):
@@ -42,13 +49,14 @@ def test_the_tutorial_works_as_written(directory):
                 server = Process(["bash", "-c", f"exec {command[:-1]}"], directory / "log", directory, env)
                 servers.callback(server.kill)
                 server.wait_for_port(listens_on[command.split()[0]])
-                continue
-            result = subprocess.run(tethered(["bash", "-eo", "pipefail", "-c", command]), cwd=directory,
-                                    env=env, capture_output=True, text=True, timeout=PATIENCE)
-            assert result.returncode == 0, f"{command}\n{result.stdout}{result.stderr}"
-            if shown is not None:
-                pattern = ".*".join(map(re.escape, shown.split("…")))
-                assert re.fullmatch(pattern, result.stdout), f"{command}\n{result.stdout}{result.stderr}"
+                if command.startswith("stoker"):
+                    # As a reader would find it: `why` says "stale" until the first listing has ended.
+                    wait_until(lambda: json.loads(shell("stoker status --json"))["stale"] == 0, "the start")
+            elif shown is None:
+                shell(command)
+            else:
+                printed = shell(command)
+                assert re.fullmatch(".*".join(map(re.escape, shown.split("…"))), printed), (command, printed)
                 compared += 1
     assert compared
 
@@ -60,7 +68,7 @@ def anchors(page):
 
 def links(page):
     """The file and the anchor of each link that stays in the repository."""
-    prose = re.sub(r"`[^`\n]*`", "", BLOCK.sub("", page.read_text()))
+    prose = re.sub(r"`[^`\n]*`|<!--.*?-->", "", BLOCK.sub("", page.read_text()))
     for target in re.findall(r"\]\((?!\w+:)([^)\s]+)\)", prose):
         path, _, anchor = unquote(target).partition("#")
         yield (page.parent / path).resolve() if path else page, anchor
