@@ -28,16 +28,24 @@ defined('ABSPATH') || exit;
         (new PostEvents($outbox, $GLOBALS['wpdb']))->listen();
         (new SiteEvents($outbox, $GLOBALS['wpdb']))->listen();
     };
-    if (!isset($_SERVER['HTTP_X_STOKER'])) {
+    $wantsTags = isset($_SERVER['HTTP_X_STOKER']);
+    if ($wantsTags) {
+        $page = new Page();
+        $page->hold();
+        (new Shown($page))->listen();
+        (new Queries($page))->listen();
+    }
+
+    // Anyone can send the header, and it must not silence a comment, an editor's save or a cron job.
+    $isBuild = $wantsTags && ($_SERVER['REQUEST_METHOD'] ?? '') === 'GET' && !$_COOKIE
+        && !defined('DOING_CRON') && !defined('WP_ADMIN')
+        && !isset($_GET['_method']) && !isset($_SERVER['HTTP_X_HTTP_METHOD_OVERRIDE']);
+    if (!$isBuild) {
         $sendEvents();
         return;
     }
 
     // A build sends no events of its own: a page that counts its views would be rebuilt for ever.
-    $page = new Page();
-    $page->hold();
-    (new Shown($page))->listen();
-    (new Queries($page))->listen();
     add_action('wp_loaded', static function () use ($outbox, $sendEvents): void {
         if ($due = Schedule::due()) {
             $sendEvents();

@@ -22,7 +22,7 @@ final class Outbox
     public function open(): void
     {
         $this->open = true;
-        add_action('stoker_changed', $this->changed(...), 10, PHP_INT_MAX);
+        add_action('stoker_changed', fn (string ...$tags) => $this->changed(Tags::CUSTOM, ...$tags), 10, PHP_INT_MAX);
         // Not at each hook: one save is many writes, and a build between two of them would be wasted.
         add_action('wp_after_insert_post', function (int $id): void {
             if (!wp_is_post_revision($id)) {

@@ -73,9 +73,8 @@ final class SiteEvents
             "SELECT EXISTS (SELECT 1 FROM {$this->db->posts} WHERE post_author = $id AND post_status = 'publish')
                  OR EXISTS (SELECT 1 FROM {$this->db->comments} WHERE user_id = $id AND comment_approved = '1')"
         );
-        if ($isShown) {
-            $this->outbox->changed(Tags::SITE);
-        }
+        // An author's own page outlives their last post.
+        $this->outbox->changed($isShown ? Tags::SITE : Tags::of('list', 'author', $id));
     }
 
     private function count(int $id): ?string

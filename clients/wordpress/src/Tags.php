@@ -13,8 +13,12 @@ final class Tags
     public const COMMENTS = 'comments';
     /** On the front page, whose build publishes the posts that are due. */
     public const SCHEDULE = 'schedule';
-    /** Between them, these overlap every tag of the plugin. */
-    public const ALL = [self::SITE, self::COMMENTS, self::SCHEDULE, 'post', 'list', 'term', 'terms', 'option'];
+    /** Sent with every event of the site's own, whose names the plugin cannot know. */
+    public const CUSTOM = 'stoker-custom';
+    /** Between them, these overlap every event. */
+    public const ALL = [
+        self::SITE, self::COMMENTS, self::SCHEDULE, self::CUSTOM, 'post', 'list', 'term', 'terms', 'option',
+    ];
 
     /** Post types that make up every page: menus, templates and styles. */
     private const SITE_TYPES = [
