@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 
 #include "protocol/error.hpp"
@@ -10,6 +11,28 @@
 #include "protocol/text.hpp"
 
 namespace stoker::cli {
+namespace {
+
+// A crawled view's one key column is the URI.
+std::vector<Spelling> crawled_spellings(const View& view, std::string_view key) {
+  std::vector<Spelling> found;
+  const auto consider = [&](const std::string& uri) {
+    const auto is_it = [&](const Spelling& each) { return each.values[0] == uri; };
+    if (uri.starts_with('/') && view.key_of(pack_params(std::array{uri})) == key &&
+        std::none_of(found.begin(), found.end(), is_it))
+      found.push_back({{uri}, 1});
+  };
+  for (const std::vector<std::string>& values : view.key.match(key)) {
+    for (std::size_t i = 0; i < values.size(); ++i) {
+      const std::string& variable = view.key.variables()[i];
+      if (variable != "host") consider(variable == "path" ? encode_path(values[i]) : values[i]);
+      if (variable == "bare_uri") consider(values[i] + '/');
+    }
+  }
+  return found;
+}
+
+}  // namespace
 
 std::vector<const Recipe*> possible_owners(const Config& config, std::string_view key) {
   std::vector<const Recipe*> owners;
@@ -29,6 +52,7 @@ std::vector<const Recipe*> possible_owners(const Config& config, std::string_vie
 }
 
 std::vector<Spelling> spellings(const View& view, std::string_view key) {
+  if (view.crawled()) return crawled_spellings(view, key);
   const std::vector<std::string>& variables = view.key.variables();
   const auto page_at = std::find(variables.begin(), variables.end(), "page") - variables.begin();
   std::vector<Spelling> found;

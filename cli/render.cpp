@@ -32,8 +32,9 @@ int render(const Arguments& arguments) {
 
   const View& likeliest = owners.front()->view;
   if (!likeliest.empty || likeliest.fragment || spellings(likeliest, arguments.key).front().page > 1) {
-    throw Error(fmt::format("key {} does not exist: view {} has no rows for it", quote(arguments.key),
-                            quote(likeliest.name)));
+    throw Error(fmt::format("key {} does not exist: view {} has no {} for it", quote(arguments.key),
+                            quote(likeliest.name),
+                            owners.front()->source.type == SourceType::http ? "page" : "rows"));
   }
   print_bytes(*likeliest.empty);
   return exit_done;

@@ -1,5 +1,5 @@
 # Recipes are apart from the loader, since the scheduler's core may link nothing that does I/O.
-stoker_library(recipe file_keys.cpp paths.cpp recipe.cpp recipe_codec.cpp recipe_compare.cpp)
+stoker_library(recipe file_keys.cpp ignored.cpp paths.cpp recipe.cpp recipe_codec.cpp recipe_compare.cpp)
 target_link_libraries(stoker_recipe PUBLIC stoker_protocol PRIVATE nlohmann_json::nlohmann_json PkgConfig::xxhash)
 
 stoker_library(mustache mustache.cpp)

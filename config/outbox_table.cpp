@@ -41,7 +41,7 @@ OutboxConfig read_outbox(Table& table, const Config& config) {
   table.read("poll", outbox.poll);
   Table watches = table.table("watch");
   table.finish();
-  outbox.source = pick(table, "source", source, config.sources);
+  outbox.source = pick_database(table, "source", source, config.sources);
   for (const std::string& name : watches.names()) {
     if (name == outbox.table) watches.fail(name, "the outbox cannot watch itself; remove this");
     outbox.watches.push_back(read_watch(watches, name));

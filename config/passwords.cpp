@@ -18,6 +18,7 @@ config::Setting* member(config::Setting& table, std::string_view name) {
 }
 
 bool is_password(const config::Setting& setting) {
+  if (setting.name == "headers") return true;
   return std::any_of(password_names.begin(), password_names.end(), [&](const std::string& name) {
     return setting.name == name || setting.name == name + "_env" || setting.name == name + "_file";
   });
@@ -45,9 +46,8 @@ Secrets load_secrets(const std::string& file) {
       config::read_source(table, secrets);
       continue;
     }
-    for (const char* name : password_names) {
-      if (auto secret = config::read_secret(table, name)) secrets[table.name()] = std::move(*secret);
-    }
+    if (auto password = config::read_secret(table, "password")) secrets[table.name()] = std::move(*password);
+    config::read_app_secrets(table, secrets);
     table.finish("a source with no `type`");
   }
   return secrets;

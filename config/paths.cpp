@@ -1,4 +1,6 @@
 // The paths of pages: how they are spelt, and the settings that go by them.
+#include "config/paths.hpp"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -48,6 +50,17 @@ Value by_path(const View& view, std::string_view params, const ByPath<Value>& va
   return found == values.end() ? otherwise : found->second;
 }
 
+// Letters, digits and `plain` stay as they are.
+std::string percent_encode(std::string_view text, std::string_view plain) {
+  std::string uri;
+  for (const char each : text) {
+    const auto byte = static_cast<unsigned char>(each);
+    const bool kept = byte < 0x80 && (std::isalnum(byte) != 0 || plain.find(each) != std::string_view::npos);
+    kept ? uri += each : uri += fmt::format("%{:02X}", byte);
+  }
+  return uri;
+}
+
 }  // namespace
 
 bool Crawl::allows(std::string_view uri) const {
@@ -60,7 +73,7 @@ bool Crawl::allows(std::string_view uri) const {
   const auto bars_it = [&](const std::string& pattern) {
     return names_it(pattern) || matches(pattern, path);
   };
-  return uri.starts_with('/') && std::none_of(exclude.begin(), exclude.end(), bars_it) &&
+  return is_plain_uri(uri) && std::none_of(exclude.begin(), exclude.end(), bars_it) &&
          (uri.find('?') == std::string_view::npos || std::any_of(include.begin(), include.end(), names_it));
 }
 
@@ -72,15 +85,27 @@ int View::priority_of(std::string_view params) const {
   return by_path(*this, params, priority_by_path, priority);
 }
 
-std::string encode_path(std::string_view path) {
-  constexpr std::string_view plain = "/-._~!$&'()*+,;=:@";
-  std::string uri;
-  for (const char each : path) {
-    const auto byte = static_cast<unsigned char>(each);
-    const bool kept = byte < 0x80 && (std::isalnum(byte) != 0 || plain.find(each) != std::string_view::npos);
-    kept ? uri += each : uri += fmt::format("%{:02X}", byte);
+std::string encode_path(std::string_view path) { return percent_encode(path, "/-._~!$&'()*+,;=:@"); }
+
+std::string encode_uri(std::string_view text) {
+  return percent_encode(text, "/-._~!$&'()*+,;=:@%?[]\\^`{|}");
+}
+
+std::string fill_url(const KeyPattern& url, std::span<const std::string> values) {
+  std::vector<std::string> encoded;
+  for (const std::string& variable : url.variables()) {
+    const bool in_query = url.text().rfind('{' + variable + '}') > url.text().find('?');
+    const std::string& value = values[encoded.size()];
+    encoded.push_back(in_query ? percent_encode(value, "-._~") : encode_path(value));
   }
-  return uri;
+  return encode_uri(url.fill(encoded));
+}
+
+bool is_plain_uri(std::string_view uri) {
+  if (!uri.starts_with('/') || uri.size() > uri_bytes || encode_uri(uri) != uri) return false;
+  const std::string path = path_of_uri(uri) + '/';
+  return path.find("/./") == std::string::npos && path.find("/../") == std::string::npos &&
+         std::none_of(path.begin(), path.end(), [](unsigned char byte) { return byte < ' '; });
 }
 
 std::string path_of_uri(std::string_view uri) { return url_decode(uri.substr(0, uri.find('?'))); }

@@ -3,6 +3,7 @@
 
 #include <fmt/core.h>
 
+#include "config/recipe.hpp"
 #include "config/table.hpp"
 #include "protocol/text.hpp"
 
@@ -24,6 +25,24 @@ const Declared& pick(const Table& table, std::string_view kind, const std::strin
   }
   table.fail(kind,
              fmt::format("unknown {} {}; declare it, or use one of: {}", kind, quote(name), join(names)));
+}
+
+// As pick(), among the sources that are HTTP, or among those that are not.
+inline SourceConfig pick_source(const Table& table, std::string_view setting, const std::string& name,
+                                std::map<std::string, SourceConfig> sources, bool http) {
+  const std::size_t named = sources.count(name);
+  const std::size_t others = std::erase_if(
+      sources, [&](const auto& each) { return (each.second.type == SourceType::http) != http; });
+  if (named > sources.count(name) || (sources.empty() && (others > 0 || http))) {
+    table.fail(setting, http ? R"(this needs an app; name a source of type = "http")"
+                             : "this needs a database; name an SQLite or MySQL source");
+  }
+  return pick(table, setting, name, sources);
+}
+
+inline SourceConfig pick_database(const Table& table, std::string_view setting, const std::string& name,
+                                  const std::map<std::string, SourceConfig>& sources) {
+  return pick_source(table, setting, name, sources, false);
 }
 
 }  // namespace stoker::config

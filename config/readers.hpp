@@ -12,6 +12,9 @@ enum class Side : std::uint8_t { listener, client };
 SchedulerConfig read_scheduler(Table table, Side side = Side::listener);
 // Puts the source's password, if it has one, in `secrets`.
 SourceConfig read_source(Table& table, Secrets& secrets);
+void read_app(Table& table, SourceConfig& source, Secrets& secrets);
+// An HTTP source's `secret` and `headers`.
+void read_app_secrets(Table& table, Secrets& secrets);
 // Takes out all passwords but those that are `kept`.
 void drop_passwords(Setting& document, Passwords kept);
 // `config` holds the sources already.

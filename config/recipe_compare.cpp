@@ -29,6 +29,7 @@ Recipe output_settings(Recipe recipe) {
   recipe.source.concurrency = 0;
   recipe.source.name.clear();
   recipe.source.tls_ca.clear();
+  recipe.listing.name.clear();
   recipe.store.name.clear();
   return recipe;
 }

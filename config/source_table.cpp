@@ -31,7 +31,7 @@ void read_mysql(Table& table, SourceConfig& source, Secrets& secrets) {
 
 SourceConfig read_source(Table& table, Secrets& secrets) {
   SourceConfig source{.name = table.name()};
-  table.read_choice("type", source.type, {"sqlite", "mysql"});
+  table.read_choice("type", source.type, {"sqlite", "mysql", "http"});
   switch (source.type) {
     case SourceType::sqlite:
       read_sqlite(table, source);
@@ -40,6 +40,7 @@ SourceConfig read_source(Table& table, Secrets& secrets) {
       read_mysql(table, source, secrets);
       break;
     case SourceType::http:
+      read_app(table, source, secrets);
       break;
   }
   return source;

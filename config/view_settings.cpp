@@ -34,13 +34,15 @@ void read_lifetime(Table& table, View& view) {
   table.read("lazy", view.lazy);
   table.read("idle", view.idle, 1s);
   table.read("max_entries", view.max_entries, 1);
-  table.read("refresh", view.refresh, 100ms);
+  read_refresh(table, view);
   table.read("throttle", view.throttle);
 }
 
 void check_lifetime(const Table& table, const View& view) {
   for (const char* name : {"idle", "max_entries"}) needs(table, name, view.lazy, "`lazy = true`");
-  if (view.refresh != Duration{} && view.throttle > view.refresh)
+  const auto too_soon = [&](const auto& path) { return view.throttle > path.second; };
+  if ((view.refresh != Duration{} && view.throttle > view.refresh) ||
+      std::any_of(view.refresh_by_path.begin(), view.refresh_by_path.end(), too_soon))
     table.fail("throttle", "this is longer than `refresh`, so both cannot hold; shorten it");
   if (view.ttl != Duration{} && view.throttle > view.ttl / 2)
     table.fail("throttle",

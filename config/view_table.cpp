@@ -95,6 +95,7 @@ void check_output(const Table& table, const View& view) {
 Recipe read_view(Table& table, const Config& config) {
   View view{.name = table.name()};
   std::string source;
+  std::string keys_source;
   std::string store;
   std::string template_path;
   table.read("source", source);
@@ -116,22 +117,26 @@ Recipe read_view(Table& table, const Config& config) {
   read_lifetime(table, view);
   read_storing(table, view);
   read_fragments(table, view);
-  table.read("priority", view.priority);
+  read_fetching(table, view, keys_source);
+  read_order(table, view);
   table.read("timeout", view.timeout);
   table.finish();
 
   table.require("key", R"("post:{id}")");
-  table.require("query", R"("SELECT id, title FROM posts")");
+  const bool fetched = is_fetched(table, source, config);
+  if (!fetched) table.require("query", R"("SELECT id, title FROM posts")");
   check_with(table.table("with"));
   check_find(table.flat_table("find"), view);
-  check_output(table, view);
+  if (!fetched) check_output(table, view);
   check_pages(table, view);
   check_lifetime(table, view);
   check_fragments(table, view);
   if (!template_path.empty()) {
     view.mustache = table.located("template", [&] { return read_template(template_path); });
   }
-  Recipe recipe{.view = std::move(view), .source = pick(table, "source", source, config.sources)};
+  Recipe recipe{.view = std::move(view),
+                .source = pick_source(table, "source", source, config.sources, fetched)};
+  check_fetching(table, recipe, keys_source, config);
   if (!recipe.view.fragment) recipe.store = pick(table, "store", store, config.stores);
   check_storing(table, recipe);
   return recipe;

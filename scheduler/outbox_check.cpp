@@ -82,7 +82,7 @@ std::vector<OutboxWarning> check_outbox(const Config& config, const OutboxConfig
                      quote(cascade.parent), quote(cascade.table))});
   }
   for (const Recipe& recipe : config.recipes) {
-    if (recipe.source.name != outbox.source.name) continue;
+    if (recipe.source.name != outbox.source.name && recipe.listing.name != outbox.source.name) continue;
     for (const std::string& table : tables_of(recipe.view, schema, database->dialect())) {
       const auto covers = [&](const TableWatch& watch) { return db::same_word(watch.table, table); };
       if (std::any_of(outbox.watches.begin(), outbox.watches.end(), covers)) continue;

@@ -8,6 +8,7 @@
 #include <csignal>
 
 #include "protocol/log.hpp"
+#include "scheduler/access_logs.hpp"
 #include "scheduler/core/overview.hpp"
 #include "scheduler/event_port.hpp"
 #include "scheduler/flood.hpp"
@@ -46,6 +47,7 @@ class Server::Loop {
         state_(config.scheduler.state),
         core_(restore(state_, config, once)),
         reloader_(config),
+        access_logs_(config.recipes),
         key_checker_(context, config.scheduler.keys),
         events_(listen(context, "events", config.scheduler.events, inproc_events, config.scheduler.keys)),
         workers_(
@@ -80,11 +82,13 @@ class Server::Loop {
   }
 
   void propose(const std::optional<std::vector<Recipe>>& recipes) {
+    if (recipes) access_logs_.follow(*recipes);
     if (recipes && !stopping_ && !once_) core_->propose_recipes(read_clocks(), *recipes);
   }
 
   // Adds what the core cannot know.
   void complete(Status& status) const {
+    access_logs_.add_warnings(status.warnings);
     if (!reloader_.warning().empty()) status.warnings.push_back(reloader_.warning());
     if (!outbox_) return;
     status.outbox = outbox_->status();
@@ -128,6 +132,7 @@ class Server::Loop {
 
   void work() {
     const core::Now now = read_clocks();
+    access_logs_.poll(*core_, now);
     core_->advance(now);
     flooded_ = !flood_.lets_jobs_start(now.instant);
     mailbox_.show([this] { return overview(); });
@@ -180,6 +185,7 @@ class Server::Loop {
   State state_;
   std::unique_ptr<core::Core> core_;
   Reloader reloader_;
+  AccessLogs access_logs_;
   KeyChecker key_checker_;
   EventPort events_;
   WorkerPort workers_;

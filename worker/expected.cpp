@@ -1,5 +1,12 @@
 #include "worker/expected.hpp"
 
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "config/ignored.hpp"
+#include "protocol/text.hpp"
+
 namespace stoker {
 namespace {
 
@@ -16,6 +23,30 @@ Values read_values(const View& view, Store& store, std::span<const Write> writes
   keys.reserve(writes.size());
   for (const Write& write : writes) keys.push_back(write.key);
   return store.read(view, keys);
+}
+
+// A page from the app is wrong only if a second render agrees with the first: else no rebuild would mend it.
+void compare_page(const View& view, Source& source, const Item& item, const std::string& rendered,
+                  const std::string& stored, Comparison& seen) {
+  constexpr std::size_t context = 30;
+  const Ignored ignored(view.ignore);
+  const std::string first = ignored.strip(rendered);
+  if (first == ignored.strip(stored)) {
+    seen.match = Match::same;
+    return;
+  }
+  Reading again =
+      std::move(source.read({&item, 1}, {}, std::chrono::steady_clock::now() + view.timeout).entries.at(0));
+  if (again.failure || !again.exists || again.unstored) return;
+  const std::string second = ignored.strip(std::move(again.value));
+  if (second == first) return;
+  const auto at = static_cast<std::size_t>(
+      std::mismatch(first.begin(), first.end(), second.begin(), second.end()).first - first.begin());
+  seen.match = Match::unreadable;
+  seen.failure = Outcome::failed;
+  seen.error =
+      fmt::format("it differs on each render, near {}; add a pattern for that to the view's `ignore`",
+                  quote(first.substr(at - std::min(at, context), 2 * context)));
 }
 
 }  // namespace
@@ -63,6 +94,8 @@ std::vector<Comparisons> compare(const View& view, Source& source, Store* store,
     for (std::uint32_t page = 1; page <= items[i].pages; ++page, ++at) {
       all[i].push_back({writes[at].key, match(expected_outcome(view, reading), writes[at], values.at(at)),
                         std::hash<std::optional<std::string>>{}(values[at])});
+      if (all[i].back().match == Match::wrong && (view.crawled() || !view.url.text().empty()))
+        compare_page(view, source, items[i], *writes[at].value, *values[at], all[i].back());
     }
   }
   return all;

@@ -18,7 +18,7 @@ enum class Match : std::uint8_t {
   missing,
   missing_empty,  // Only an entry that was once touched gets the view's `empty`, so this may be in order.
   left_over,
-  unreadable,  // The source failed.
+  unreadable,  // The source failed, or gives other bytes each time.
 };
 
 struct Comparison {

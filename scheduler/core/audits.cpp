@@ -15,6 +15,7 @@ namespace {
 constexpr std::size_t entries_per_job = 100;
 // However large the view, the audit reads at most 200 of its entries a second.
 constexpr Duration least_per_entry{5};
+constexpr Duration least_per_page{100};
 // An app commits, and only then sends its event.
 constexpr Duration grace{3000};
 
@@ -31,20 +32,20 @@ void judge(Model& model, ViewState& view, std::string_view params, LeaseId seen_
 }  // namespace
 
 Instant audit_due(const Model& model, const ViewState& view) {
-  // A view with `refresh` is expected to drift from its source, and no two renders by an app need be equal.
-  if (view.retired || view.fetches() || !view.view().refresh_by_path.empty() ||
-      view.view().refresh != Duration{} || model.settings.once || model.settings.audit == Duration{})
+  // A view with `refresh` is expected to drift from its source.
+  if (view.retired || !view.view().refresh_by_path.empty() || view.view().refresh != Duration{} ||
+      model.settings.once || model.settings.audit == Duration{})
     return Instant::max();
   return view.audit.due;
 }
 
 bool start_audit(Model& model, ViewState& view, Lease& lease, Job& job) {
-  const std::size_t size = std::min(view.batch.size(), entries_per_job);
+  const std::size_t size = view.fetches() ? 1 : std::min(view.batch.size(), entries_per_job);
   const auto entries = static_cast<std::int64_t>(std::max<std::size_t>(view.counts.entries, size));
   const bool first = view.audit.due == Instant{};
   const Instant::duration share = Instant::duration(model.settings.audit) / entries;
-  view.audit.due =
-      model.now.instant + std::max<Instant::duration>(share, least_per_entry) * static_cast<int>(size);
+  const Duration least = view.fetches() ? least_per_page : least_per_entry;
+  view.audit.due = model.now.instant + std::max<Instant::duration>(share, least) * static_cast<int>(size);
   // A start has just listed the view, and has more pressing work.
   if (first) return false;
 

@@ -17,6 +17,8 @@ bool over_half(const ViewState& view, std::size_t count) { return 2 * count > vi
 bool brake_keeps(const Model& model, EntryId id) {
   const ViewState& view = model.view_of(id);
   const Entry& entry = model.graph[id];
+  // The user has left it out, so the app is not to blame.
+  if (view.view().crawled() && !view.view().crawl.allows(unescape_segment(entry.params.view()))) return false;
   return view.fetches() && entry.built && !entry.condemned && !model.unstored.contains(id) &&
          (view.counts.stale > brake_from_stale || !view.brake.missing.empty());
 }
@@ -47,8 +49,7 @@ void judge_removals(Model& model, ViewState& view) {
     if (brake.waiting.empty()) return;
     const std::string error = fmt::format(
         "the app has no page for over half of view {0}, so none is removed; mend the app, or let them go "
-        "with "
-        "`stoker rebuild --force {1}`",
+        "with `stoker rebuild --force {1}`",
         quote(view.view().name), one_line(view.view().name));
     if (view.counts.failed == 0) log::error("{}", error);
     for (const EntryId id : std::exchange(brake.waiting, {})) {

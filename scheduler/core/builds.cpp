@@ -293,7 +293,7 @@ void batch_reported(Model& model, Lease& lease, Report& report) {
   // A reader's want is for its own page alone.
   std::erase_if(linked.waiters, [&](RequestId id) { return model.waiters.is_want(id); });
   if (report.links.size() > limits::edit_entries) linked.lane = Lane::bulk;
-  follow_links(model, lease, report.links, linked);
+  follow_links(model, lease, report, linked);
   model.waiters.release(holders);
   note_pace(model, lease, report);
   if (lease.writes()) note_written(model, lease);

@@ -10,6 +10,8 @@ namespace stoker::core {
 namespace {
 
 constexpr std::chrono::minutes dead_for{1};
+// A redirect leaves no entry, so `crawl.limit` would not end an endless chain.
+constexpr unsigned most_redirects = 10;
 
 // A dead link in a footer would otherwise be fetched again for every page.
 bool is_dead(const Model& model, const ViewState& view, const Params& link, Clock linked_at) {
@@ -27,10 +29,19 @@ void add_start_pages(Model& model, ViewState& view, const Touch& touch) {
   }
 }
 
-void follow_links(Model& model, const Lease& lease, const std::vector<Params>& links, const Touch& touch) {
+void follow_links(Model& model, const Lease& lease, const Report& report, const Touch& touch) {
   ViewState& view = *model.views[lease.view];
   if (view.retired || !view.view().crawled()) return;
-  for (const Params& link : links) {
+  const Result& page = report.results.front();
+  const auto before = view.redirects.extract(page.params);
+  const bool redirected = page.outcome == Outcome::removed;
+  const unsigned hops = redirected ? 1 + (before ? before.mapped() : 0) : 0;
+  if (hops > most_redirects && !report.links.empty()) {
+    log::warning("{} of view {} comes after {} redirects in a row, so its own is not followed",
+                 quote(unescape_segment(page.params)), quote(view.view().name), most_redirects);
+    return;
+  }
+  for (const Params& link : report.links) {
     if (model.graph.find(view.id, known_spelling(model, view, link)) ||
         is_dead(model, view, link, lease.built_from))
       continue;
@@ -38,6 +49,7 @@ void follow_links(Model& model, const Lease& lease, const std::vector<Params>& l
       if (!std::exchange(view.crawl_is_full, true)) log::warning("{}", crawl_limit_warning(view));
       return;
     }
+    if (redirected) view.redirects[link] = hops;
     // Until it is stored, its visitors reach the app.
     move_to_front(model, touch_entry(model, view, link, touch));
   }

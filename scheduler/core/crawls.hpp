@@ -7,7 +7,7 @@ namespace stoker::core {
 
 // Adds those that the view lacks.
 void add_start_pages(Model& model, ViewState& view, const Touch& touch);
-void follow_links(Model& model, const Lease& lease, const std::vector<Params>& links, const Touch& touch);
+void follow_links(Model& model, const Lease& lease, const Report& report, const Touch& touch);
 
 // Two spellings of a URI may make one key. This gives the one that the view has, if any.
 Params known_spelling(const Model& model, const ViewState& view, Params page);

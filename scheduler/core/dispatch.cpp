@@ -46,13 +46,12 @@ bool may_remove(const Model& model, const ViewState& retired) {
 }
 
 // An app's `concurrency` holds across all workers, so that stoker never becomes the stampede.
-bool origin_is_busy(const Model& model, const ViewState& view) {
-  if (!view.fetches() || view.retired) return false;
-  const SourceConfig& source = view.recipe().source;
+bool origin_is_busy(const Model& model, const SourceConfig& source) {
+  if (source.type != SourceType::http) return false;
   const auto running = std::count_if(model.leases.begin(), model.leases.end(), [&](const auto& each) {
     const Lease& lease = each.second;
-    const bool fetches =
-        lease.kind == JobKind::build || lease.kind == JobKind::probe || lease.kind == JobKind::check;
+    const bool fetches = lease.kind == JobKind::build || lease.kind == JobKind::probe ||
+                         lease.kind == JobKind::audit || lease.kind == JobKind::check;
     return fetches && !lease.reported && lease.version->recipe.source.url == source.url;
   });
   return running >= source.concurrency;
@@ -61,7 +60,7 @@ bool origin_is_busy(const Model& model, const ViewState& view) {
 void consider_entries(Model& model, ViewState& view, Lane lane, Choice& best) {
   const auto front = next_queued(model, view, lane);
   if (!front || (view.retired && !may_remove(model, view)) || waits_for_fragment_list(model, view)) return;
-  if (origin_is_busy(model, view)) return;
+  if (!view.retired && origin_is_busy(model, view.recipe().source)) return;
   if (lane == Lane::bulk && view.outage.failing() && !model.settings.once &&
       (view.jobs > 0 || view.outage.retry_at > model.now.instant))
     return;
@@ -75,7 +74,8 @@ void consider_chores(const Model& model, ViewState& view, Choice& best) {
   };
   when_due(watch_due(model, view), JobKind::watch, search_rank);
   when_due(sweep_due(view), JobKind::sweep, rank_of(view));
-  when_due(audit_due(model, view), JobKind::audit, audit_rank);
+  if (!origin_is_busy(model, view.recipe().source))
+    when_due(audit_due(model, view), JobKind::audit, audit_rank);
 }
 
 Choice best_in(Model& model, Lane lane, bool may_write) {
@@ -179,8 +179,9 @@ void grant(Model& model, const WorkerId& name, Worker& worker, Lease lease, Prep
 }
 
 Candidate* next_trial(Model& model) {
-  const auto due = std::find_if(model.proposal.begin(), model.proposal.end(),
-                                [&](const Candidate& each) { return trial_due(each) <= model.now.instant; });
+  const auto due = std::find_if(model.proposal.begin(), model.proposal.end(), [&](const Candidate& each) {
+    return trial_due(each) <= model.now.instant && !origin_is_busy(model, each.version->recipe.source);
+  });
   return due == model.proposal.end() ? nullptr : &*due;
 }
 

@@ -128,7 +128,8 @@ DryRun rehearse_event(const Model& model, const std::vector<std::string>& tags) 
       const View& view = state->view();
       for (const TagPattern& pattern : view.depends) {
         const Reach target = reach(view, pattern, *tag);
-        if (target.kind == Reach::entry && (!view.lazy || model.graph.find(state->id, target.params)))
+        if (target.kind == Reach::entry &&
+            (!(view.lazy || view.crawled()) || model.graph.find(state->id, target.params)))
           add({*tag, view.name, Rule::entry, view.key_of(target.params)});
         if (target.kind == Reach::look_up) add({*tag, view.name, Rule::look_up, "", target.binding});
         if (target.kind == Reach::whole_view) add({*tag, view.name, Rule::whole_view});

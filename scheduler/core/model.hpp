@@ -159,6 +159,7 @@ struct ViewState {
   Visits visits;
   ViewMeasures measures;
   bool crawl_is_full = false;
+  absl::flat_hash_map<Params, unsigned> redirects;  // How many in a row led to each page not yet fetched.
   LeaseId dropped_before{};  // A listing under an earlier lease may name an entry that has gone since.
 
   [[nodiscard]] const Recipe& recipe() const { return version->recipe; }

@@ -19,6 +19,25 @@ Rank base_rank(const View& view, int priority) {
   return (view.fragment ? fragment_rank : 0) + priority * priority_step;
 }
 
+// The keys that a request may be for: by the crawl, by `url`, or by its path alone.
+std::vector<std::string> keys_of_uri(const View& view, const std::string& uri) {
+  if (view.crawled()) return {view.key_of(pack_params(std::array{uri}))};
+  std::vector<std::string> keys{path_of_uri(uri)};
+  const std::vector<std::string>& variables = view.url.variables();
+  const bool has_query = view.url.text().find('?') != std::string::npos;
+  for (const std::vector<std::string>& values : view.url.match(has_query ? url_decode(uri) : keys[0])) {
+    std::vector<std::string> columns;
+    for (const std::string& column : view.key_columns) {
+      const auto at =
+          static_cast<std::size_t>(std::find(variables.begin(), variables.end(), column) - variables.begin());
+      if (at < values.size()) columns.push_back(values[at]);
+    }
+    if (columns.size() != view.key_columns.size()) break;
+    if (std::string key = view.key_of(pack_params(columns)); key != keys[0]) keys.push_back(std::move(key));
+  }
+  return keys;
+}
+
 }  // namespace
 
 Rank rank_of(const Model& model, EntryId id) {
@@ -69,11 +88,11 @@ void add_visits(Model& model, ViewState& view, const std::map<std::string, std::
     }
   }
   for (const auto& [uri, count] : visits) {
-    const std::string key =
-        view.view().crawled() ? view.view().key_of(pack_params(std::array{uri})) : path_of_uri(uri);
-    for (const EntryId id : find_key(model, key)) {
-      if (model.graph.view_of(id) == view.id)
-        counts[id] = static_cast<std::uint32_t>(std::min(Rank{counts[id]} + count, leading_rank - 1));
+    for (const std::string& key : keys_of_uri(view.view(), uri)) {
+      for (const EntryId id : find_key(model, key)) {
+        if (model.graph.view_of(id) == view.id)
+          counts[id] = static_cast<std::uint32_t>(std::min(Rank{counts[id]} + count, leading_rank - 1));
+      }
     }
   }
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "config/paths.hpp"
 #include "protocol/limits.hpp"
 #include "protocol/text.hpp"
 #include "scheduler/core/crawls.hpp"
@@ -80,7 +81,7 @@ std::variant<Refusal, Params> wanted_entry(const ViewState& view, const Want& wa
 
 std::variant<Refusal, Params> wanted_page(const Model& model, const ViewState& view, const Want& want) {
   std::string uri;
-  if (const auto given = want.params.find("uri"); given != want.params.end()) uri = given->second;
+  if (const auto given = want.params.find("uri"); given != want.params.end()) uri = encode_uri(given->second);
   if (const auto path = want.params.find("path"); path != want.params.end()) uri = encode_path(path->second);
   if (!uri.starts_with('/'))
     return Refusal{ErrorCode::bad_request, R"(a crawled view takes "params" such as {"path": "/about"})"};

@@ -7,6 +7,7 @@ import pytest
 
 from harness import Memcached, MysqlServer, Site, SqliteDatabase, blog
 from harness.apps import LANGUAGES, TRANSPORTS, App, Link
+from harness.web_app import WebApp
 
 
 @pytest.fixture
@@ -42,6 +43,14 @@ def db(request, directory):
 def site(directory, db, cache):
     with Site(directory, db, cache) as site:
         yield site
+
+
+@pytest.fixture
+def web(site):
+    """An app, which the site knows as the source `app`."""
+    with WebApp() as app:
+        site.sources["app"] = app.settings
+        yield app
 
 
 @pytest.fixture

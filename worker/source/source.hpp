@@ -19,6 +19,7 @@ namespace stoker {
 namespace db {
 class Database;
 }
+class Origin;
 
 // One thread's read-only connections: one for each source, shared by its views.
 class Connections {
@@ -30,12 +31,14 @@ class Connections {
 
   // It connects when first used, and again after a fault.
   std::shared_ptr<db::Database> database(const SourceConfig& source);
+  std::shared_ptr<Origin> origin(const SourceConfig& source);
   // Reaches the source. Throws Unreachable.
   void check(const SourceConfig& source);
 
  private:
   Secrets secrets_;
   std::map<std::string, std::pair<SourceConfig, std::shared_ptr<db::Database>>> open_;
+  std::map<std::string, std::pair<SourceConfig, std::shared_ptr<Origin>>> origins_;
 };
 
 // What the source gave for one entry.

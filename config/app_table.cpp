@@ -1,0 +1,88 @@
+// Reads a [source.NAME] of `type = "http"`.
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "config/address.hpp"
+#include "config/app_secrets.hpp"
+#include "config/readers.hpp"
+#include "config/secret.hpp"
+#include "protocol/ascii.hpp"
+
+namespace stoker::config {
+namespace {
+
+bool is_made_of(std::string_view text, std::string_view marks) {
+  return !text.empty() && std::all_of(text.begin(), text.end(), [&](char c) {
+    return std::isalnum(static_cast<unsigned char>(c)) != 0 || marks.find(c) != std::string_view::npos;
+  });
+}
+
+bool is_authority(const std::string& text) {
+  const bool has_port = text.find(':') != std::string::npos && !text.ends_with(']');
+  return is_made_of(text, "-._:[]") && parse_address(has_port ? text : text + ":80").has_value();
+}
+
+void check_header_value(const Table& table, std::string_view name, std::string_view value) {
+  if (trimmed(value).empty() ||
+      std::any_of(value.begin(), value.end(), [](unsigned char c) { return c < ' ' || c == 0x7f; }))
+    table.fail(name, "this is sent as a header; give it one line of text");
+}
+
+void check_header_name(const Table& headers, const std::string& name) {
+  if (!is_made_of(name, "-_"))
+    headers.fail(name, "a header cannot have this name; use letters, digits and -");
+  const std::string lower = lowered(name);
+  if (lower == "host") headers.fail(name, "set the source's `host` instead");
+  if (lower == "x-stoker") headers.fail(name, "set the source's `secret` instead");
+  constexpr std::array barred{"cookie", "range", "accept-encoding", "content-length", "transfer-encoding"};
+  if (lower.starts_with("if-") || std::find(barred.begin(), barred.end(), lower) != barred.end())
+    headers.fail(name, "the answer would not be the whole page that any visitor gets; remove this");
+}
+
+}  // namespace
+
+void read_app_secrets(Table& table, Secrets& secrets) {
+  if (auto secret = read_secret(table, "secret")) {
+    for (const char* name : {"secret", "secret_env", "secret_file"}) {
+      if (table.has(name)) check_header_value(table, name, *secret);
+    }
+    secrets[table.name()] = std::move(*secret);
+  }
+  Table headers = table.table("headers");
+  for (const std::string& name : headers.names()) {
+    std::string value;
+    headers.read(name, value);
+    check_header_name(headers, name);
+    check_header_value(headers, name, value);
+    secrets[header_prefix(table.name()) + name] = std::move(value);
+  }
+}
+
+void read_app(Table& table, SourceConfig& source, Secrets& secrets) {
+  table.read("url", source.url);
+  table.read("host", source.host);
+  table.read("concurrency", source.concurrency, 1, 1024);
+  table.read("max_body", source.max_body, 1, 1 << 30);
+  table.read_path("tls_ca", source.tls_ca);
+  read_app_secrets(table, secrets);
+  table.finish(R"(type = "http")");
+  table.require("url", R"("http://127.0.0.1:8080")");
+
+  source.url = lowered(source.url);
+  if (source.url.ends_with('/')) source.url.pop_back();
+  const bool web = source.url.starts_with("http://") || source.url.starts_with("https://");
+  const std::string authority = web ? source.url.substr(source.url.find("//") + 2) : "";
+  // The message leaves the URL out, since it may hold a password.
+  if (!is_authority(authority)) {
+    table.fail(
+        "url",
+        R"(write "http://HOST:PORT" or "https://HOST:PORT", with no path; a password goes in `headers`)");
+  }
+  if (source.host.empty()) source.host = authority;
+  if (!is_authority(source.host))
+    table.fail("host", R"(this is not a host; write one such as "example.com")");
+}
+
+}  // namespace stoker::config

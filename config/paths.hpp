@@ -1,0 +1,22 @@
+// How the URI of a page is spelt, and which URIs may be requested.
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "protocol/key_pattern.hpp"
+
+namespace stoker {
+
+inline constexpr std::size_t uri_bytes = 2048;
+
+// Escapes the bytes that a request line cannot hold. What is escaped already stays as it is.
+std::string encode_uri(std::string_view text);
+// Fills in a view's `url`. A value may add path segments, but no query or parameter.
+std::string fill_url(const KeyPattern& url, std::span<const std::string> values);
+// Whether it is a path, perhaps with a query, that is escaped, short enough, and has no `.` or `..` segment.
+bool is_plain_uri(std::string_view uri);
+
+}  // namespace stoker
