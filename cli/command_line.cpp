@@ -35,13 +35,33 @@ std::variant<Command, int> parse_command_line(int count, char** words, Arguments
     to->add_flag("--json", arguments.json, "Print the reply as JSON");
   };
 
-  CLI::App* command = add("run", run, "Run the scheduler and its workers");
+  const auto add_service = [&](const char* name, Command command, const char* description) {
+    CLI::App* added = add(name, command, description);
+    added->add_option("--log-format", arguments.log_format, "How to write the log (default: text)")
+        ->check(CLI::IsMember({"text", "json"}));
+    added->add_option("--log-level", arguments.log_level, "The least that is logged (default: info)")
+        ->check(CLI::IsMember({"debug", "info", "warning", "error"}));
+    return added;
+  };
+
+  CLI::App* command = add("init", init, "Write a first configuration, from a database or a site");
+  command
+      ->add_option("SOURCE", arguments.source,
+                   "An SQLite file, mysql://USER@HOST[:PORT]/DATABASE, or a site's URL")
+      ->required();
+  command->add_option("--memcached", arguments.memcached, "The store (default: 127.0.0.1:11211)")
+      ->type_name("ADDRESS");
+  command->add_option("--socket", arguments.socket, "MySQL's socket, to use instead of HOST")
+      ->type_name("FILE");
+  command->footer("MySQL's password is read from STOKER_DB_PASSWORD, and is not written to the file.");
+
+  command = add_service("run", run, "Run the scheduler and its workers");
   command->add_option("--workers", arguments.workers, "Worker threads (default: 4)")
       ->check(CLI::Range(0, 256));
   command->add_flag("--once", arguments.once, "Try each entry that needs a build once, and exit");
 
-  add("scheduler", scheduler, "Run the scheduler alone");
-  add("worker", worker, "Run workers for a scheduler")
+  add_service("scheduler", scheduler, "Run the scheduler alone");
+  add_service("worker", worker, "Run workers for a scheduler")
       ->add_option("--workers", arguments.workers, "Worker threads (default: 4)")
       ->check(CLI::Range(1, 256));
   add("keygen", keygen, "Make a CURVE key pair")

@@ -27,11 +27,17 @@ struct Arguments {
   std::optional<std::string> at;
   std::string key;
   std::string key_file;
+  std::string log_format = "text";
+  std::string log_level = "info";
+  std::string source;
+  std::string socket;
+  std::string memcached = "127.0.0.1:11211";
   std::vector<std::string> tags;
   std::vector<std::string> views;
   std::vector<std::string> keys;
 };
 
+int init(const Arguments& arguments);
 int run(const Arguments& arguments);
 int scheduler(const Arguments& arguments);
 int worker(const Arguments& arguments);

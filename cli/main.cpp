@@ -5,12 +5,17 @@
 
 #include "cli/command_line.hpp"
 #include "cli/scheduler_client.hpp"
+#include "protocol/log.hpp"
 #include "protocol/text.hpp"
 
 namespace {
 
-int fail(const std::exception& error, int code) {
-  fmt::print(stderr, "{}\n", stoker::one_line(error.what()));
+int fail(const stoker::cli::Arguments& arguments, const std::exception& error, int code) {
+  if (arguments.log_format == "json") {
+    stoker::log::error("{}", error.what());
+  } else {
+    fmt::print(stderr, "{}\n", stoker::one_line(error.what()));
+  }
   return code;
 }
 
@@ -21,16 +26,16 @@ int main(int count, char** words) {
   // A closed connection or a full disk is an error to report, not a reason to die.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  Arguments arguments;
   try {
-    Arguments arguments;
     const auto parsed = parse_command_line(count, words, arguments);
     if (const int* code = std::get_if<int>(&parsed)) return *code;
     return std::get<Command>(parsed)(arguments);
   } catch (const stoker::ConfigError& error) {
-    return fail(error, exit_usage);
+    return fail(arguments, error, exit_usage);
   } catch (const NoScheduler& error) {
-    return fail(error, exit_unreachable);
+    return fail(arguments, error, exit_unreachable);
   } catch (const std::exception& error) {
-    return fail(error, exit_failed);
+    return fail(arguments, error, exit_failed);
   }
 }

@@ -3,6 +3,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/service.hpp"
+#include "cli/supervisor.hpp"
 #include "scheduler/server.hpp"
 #include "worker/pool.hpp"
 
@@ -10,12 +11,13 @@ namespace stoker::cli {
 
 int run(const Arguments& arguments) {
   const int signals = catch_signals();
+  start_log(arguments);
   const Config config = load_config(arguments.config);
-  start_log();
   zmq::context_t context;
   Server server(context, config, arguments.once);
   const WorkerPool pool(context, {inproc_workers, arguments.workers, config.secrets});
-  const bool fresh = server.run(signals);
+  Supervisor supervisor;
+  const bool fresh = server.run(signals, [&](bool stopping) { supervisor.turn(stopping); });
   return fresh || !arguments.once ? exit_done : exit_failed;
 }
 

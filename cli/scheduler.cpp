@@ -3,16 +3,19 @@
 
 #include "cli/commands.hpp"
 #include "cli/service.hpp"
+#include "cli/supervisor.hpp"
 #include "scheduler/server.hpp"
 
 namespace stoker::cli {
 
 int scheduler(const Arguments& arguments) {
   const int signals = catch_signals();
+  start_log(arguments);
   const Config config = load_config(arguments.config, Passwords::outbox_only);
-  start_log();
   zmq::context_t context;
-  Server(context, config, false).run(signals);
+  Server server(context, config, false);
+  Supervisor supervisor;
+  server.run(signals, [&](bool stopping) { supervisor.turn(stopping); });
   return exit_done;
 }
 

@@ -7,19 +7,33 @@
 #include <csignal>
 #include <system_error>
 
+#include "cli/json_string.hpp"
 #include "protocol/log.hpp"
 
 namespace stoker::cli {
+namespace {
 
-void start_log() {
+spdlog::level::level_enum spdlog_level(log::Level level) {
+  return static_cast<spdlog::level::level_enum>(spdlog::level::debug + static_cast<int>(level));
+}
+
+void log_text(log::Level level, std::string_view line) {
+  spdlog::default_logger_raw()->log(spdlog_level(level), spdlog::string_view_t(line.data(), line.size()));
+}
+
+void log_json(log::Level level, std::string_view line) { log_text(level, json_string(line)); }
+
+}  // namespace
+
+void start_log(const Arguments& arguments) {
+  const bool json = arguments.log_format == "json";
   spdlog::set_default_logger(spdlog::stderr_logger_mt("stoker"));
-  spdlog::set_pattern("%Y-%m-%dT%H:%M:%S.%eZ %l: %v", spdlog::pattern_time_type::utc);
-  const auto sink = [](log::Level level, std::string_view line) {
-    const auto converted =
-        static_cast<spdlog::level::level_enum>(spdlog::level::debug + static_cast<int>(level));
-    spdlog::default_logger_raw()->log(converted, spdlog::string_view_t(line.data(), line.size()));
-  };
-  log::set_sink(sink, log::Level::info);
+  spdlog::set_pattern(
+      json ? R"({"time":"%Y-%m-%dT%H:%M:%S.%eZ","level":"%l","message":%v})" : "%Y-%m-%dT%H:%M:%S.%eZ %l: %v",
+      spdlog::pattern_time_type::utc);
+  spdlog::set_level(spdlog::level::debug);
+  const int least = spdlog::level::from_str(arguments.log_level) - spdlog::level::debug;
+  log::set_sink(json ? log_json : log_text, static_cast<log::Level>(least));
 }
 
 int catch_signals() {

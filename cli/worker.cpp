@@ -1,4 +1,5 @@
 // stoker worker: worker threads for a scheduler in another process.
+#include <poll.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
@@ -7,6 +8,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/service.hpp"
+#include "cli/supervisor.hpp"
 #include "config/config.hpp"
 #include "protocol/log.hpp"
 #include "worker/pool.hpp"
@@ -14,23 +16,27 @@
 namespace stoker::cli {
 namespace {
 
-void wait_for_stop(int signals) {
+// Waits for up to a second.
+bool told_to_stop(int signals) {
+  pollfd waiting{signals, POLLIN, 0};
   signalfd_siginfo signal{};
-  while (read(signals, &signal, sizeof signal) != sizeof signal || signal.ssi_signo == SIGHUP) {
-  }
+  return poll(&waiting, 1, 1000) > 0 && read(signals, &signal, sizeof signal) == sizeof signal &&
+         signal.ssi_signo != SIGHUP;
 }
 
 }  // namespace
 
 int worker(const Arguments& arguments) {
   const int signals = catch_signals();
+  start_log(arguments);
   const SchedulerConfig config = load_scheduler_config(arguments.config);
   const Secrets secrets = load_secrets(arguments.config);
-  start_log();
   zmq::context_t context;
   const WorkerPool pool(context, {config.workers, arguments.workers, secrets, config.keys});
   log::info("{} workers are taking jobs from {}", arguments.workers, config.workers);
-  wait_for_stop(signals);
+  Supervisor supervisor;
+  while (!told_to_stop(signals)) supervisor.turn(false);
+  supervisor.turn(true);
   log::info("stopping once the running leases have finished");
   return exit_done;
 }

@@ -58,8 +58,11 @@ class Server::Loop {
     if (config.outbox) outbox_.emplace(context, *config.outbox, config.secrets, once);
   }
 
-  bool run(int signals) {
-    for (work(); !over(); work()) listen_once(signals);
+  bool run(int signals, const std::function<void(bool)>& each_turn) {
+    for (work(); !over(); work()) {
+      listen_once(signals);
+      each_turn(stopping_);
+    }
     core_->finish();
     const bool saved = commit();
     deliver();
@@ -197,6 +200,8 @@ class Server::Loop {
 Server::Server(zmq::context_t& context, const Config& config, bool once)
     : loop_(std::make_unique<Loop>(context, config, once)) {}
 Server::~Server() = default;
-bool Server::run(int signals) { return loop_->run(signals); }
+bool Server::run(int signals, const std::function<void(bool)>& each_turn) {
+  return loop_->run(signals, each_turn);
+}
 
 }  // namespace stoker

@@ -1,6 +1,7 @@
 // The scheduler as a service: the core, with its state and its sockets.
 #pragma once
 
+#include <functional>
 #include <memory>
 
 #include "config/config.hpp"
@@ -25,7 +26,8 @@ class Server {
 
   // Serves until SIGTERM or SIGINT arrives on the signalfd `signals`, or with `once` until no job is left.
   // Then lets the running leases finish, and saves. Returns whether everything is fresh.
-  bool run(int signals);
+  // `each_turn` is called at least once a second.
+  bool run(int signals, const std::function<void(bool stopping)>& each_turn);
 
  private:
   class Loop;

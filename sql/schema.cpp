@@ -21,6 +21,27 @@ Rows Schema::ask(const std::string& sql) {
   return database_.query(sql, std::chrono::steady_clock::now() + timeout);
 }
 
+std::vector<std::string> Schema::tables() {
+  const char* sql = is_sqlite()
+                        ? "SELECT name FROM pragma_table_list WHERE schema = 'main' AND type = 'table' "
+                          "AND name NOT GLOB 'sqlite_*' ORDER BY 1"
+                        : "SELECT table_name FROM information_schema.tables "
+                          "WHERE table_schema = DATABASE() AND table_type = 'BASE TABLE' ORDER BY 1";
+  return each_row(ask(sql), [](Row row) { return row[0].text; });
+}
+
+std::vector<std::string> Schema::primary_key(const std::string& table) {
+  const std::string literal = database_.text_literal(table);
+  const std::string sql =
+      is_sqlite()
+          ? fmt::format("SELECT name FROM pragma_table_info({}) WHERE pk ORDER BY pk", literal)
+          : fmt::format(
+                "SELECT column_name FROM information_schema.statistics WHERE table_schema = DATABASE() "
+                "AND table_name = {} AND index_name = 'PRIMARY' ORDER BY seq_in_index",
+                literal);
+  return each_row(ask(sql), [](Row row) { return row[0].text; });
+}
+
 std::optional<TableInfo> Schema::table(const std::string& name) {
   const std::string literal = database_.text_literal(name);
   const std::string here = "WHERE table_schema = DATABASE() AND table_name = " + literal;

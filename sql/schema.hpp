@@ -38,6 +38,9 @@ class Schema {
   explicit Schema(Database& database) : database_(database) {}
 
   [[nodiscard]] bool is_sqlite() { return database_.dialect() == Dialect::sqlite; }
+  // Ordinary tables only, by name.
+  std::vector<std::string> tables();
+  std::vector<std::string> primary_key(const std::string& table);
   std::optional<TableInfo> table(const std::string& name);
   std::vector<ColumnInfo> columns(const std::string& table);
   std::vector<TriggerInfo> triggers();

@@ -1,0 +1,151 @@
+// stoker init: writes a first configuration, from a database or a site's URL.
+#include <fmt/core.h>
+
+#include <cstdlib>
+#include <filesystem>
+
+#include "cli/commands.hpp"
+#include "cli/init_views.hpp"
+#include "cli/json_string.hpp"
+#include "cli/new_file.hpp"
+#include "config/address.hpp"
+#include "protocol/text.hpp"
+
+namespace stoker::cli {
+namespace {
+
+constexpr const char* password_variable = "STOKER_DB_PASSWORD";
+
+struct Draft {
+  std::string source;
+  std::string store_settings;
+  ProposedViews views;
+  const char* edit_step = "stoker notify TAG    after each commit; a view's `depends` gives its tags";
+};
+
+// What follows the "://" of a URL. No message repeats it, since it may hold a password.
+struct UrlParts {
+  std::string user;
+  std::string host;  // With the port.
+  std::string path;
+
+  explicit UrlParts(std::string_view rest) {
+    if (const std::size_t at = rest.rfind('@'); at != std::string_view::npos) {
+      user = rest.substr(0, at);
+      rest.remove_prefix(at + 1);
+    }
+    host = rest.substr(0, rest.find_first_of("/?#"));
+    path = rest.substr(host.size());
+  }
+};
+
+Draft draft_database(std::string source, db::Database& database) {
+  ProposedViews views = propose_views(database);
+  if (views.toml.empty()) {
+    views.left_out.insert(views.left_out.begin(), "the database has no table to make a view of");
+    throw Error(join(views.left_out, "; ") +
+                "; create a table with a primary key, or write the views by hand");
+  }
+  views.toml.insert(
+      0,
+      "\n# A view for each table, with each row as JSON. Whoever can read the store can read these\n"
+      "# columns, so keep only what your pages need. `depends` gives the tags that rebuild an entry.");
+  return {"[source.db]\n" + std::move(source), "", std::move(views)};
+}
+
+Draft draft_sqlite(const std::string& file) {
+  if (!std::filesystem::is_regular_file(file)) {
+    throw ConfigError(
+        "SOURCE is not a file; give an SQLite file, mysql://USER@HOST/DATABASE, or a URL such as "
+        "http://127.0.0.1:8080");
+  }
+  const std::string path = std::filesystem::absolute(file).string();
+  return draft_database(fmt::format("type = \"sqlite\"\npath = {}\n", json_string(path)),
+                        *db::open_sqlite({.name = "db", .path = path}, db::Access::read_only));
+}
+
+Draft draft_mysql(const UrlParts& url, const std::string& socket) {
+  if (url.user.find(':') != std::string::npos || url.path.find('?') != std::string::npos) {
+    throw ConfigError(
+        fmt::format("the URL may hold no password or options; put the password in {}", password_variable));
+  }
+  auto address = parse_address(url.host);
+  if (!address) address = parse_address(url.host + ":3306");
+  if (url.user.empty() || !address || url.path.size() < 2)
+    throw ConfigError(
+        "the URL lacks a part; write mysql://USER@HOST/DATABASE, with :PORT after HOST if needed");
+
+  db::MysqlOptions options{.name = "db", .user = url.user, .database = url.path.substr(1)};
+  std::string source = "type = \"mysql\"\n";
+  if (socket.empty()) {
+    options.host = address->host;
+    options.port = address->port;
+    source += fmt::format("host = {}\nport = {}\n", json_string(options.host), options.port);
+  } else {
+    options.socket = std::filesystem::absolute(socket).string();
+    source += fmt::format("socket = {}\n", json_string(options.socket));
+  }
+  source +=
+      fmt::format("user = {}\ndatabase = {}\n", json_string(options.user), json_string(options.database));
+  if (const char* password = std::getenv(password_variable)) {
+    options.password = password;
+    source += fmt::format("password_env = \"{}\"  # Or password_file.\n", password_variable);
+  }
+  return draft_database(std::move(source), *db::open_mysql(options, db::Access::read_only));
+}
+
+Draft draft_crawl(std::string_view scheme, const UrlParts& url) {
+  if (!url.user.empty() || url.host.empty() || url.path.find_first_of("?#") != std::string::npos)
+    throw ConfigError("write the URL as http://HOST/PATH, with no user, password or query");
+  return {
+      fmt::format("[source.app]\ntype = \"http\"\nurl = {}\n"
+                  "# host = \"example.com\"  # The Host header, if `url` is not the site's public name.\n",
+                  json_string(fmt::format("{}://{}", scheme, url.host))),
+      "escape = \"nginx\"  # Keys are spelt as nginx asks for them.\n",
+      {fmt::format(
+           "\n# Every page that links or the sitemap lead to, under its path.\n[view.page]\n"
+           "key = \"{{path}}\"\ncrawl = {{ start = [{}, \"/sitemap.xml\"], exclude = [\"/admin/*\"] }}\n"
+           "refresh = \"10m\"  # Lengthen it once the app sends events.\n",
+           json_string(url.path.empty() ? "/" : url.path)),
+       {}},
+      "stoker rebuild --key /    after a page changes"};
+}
+
+Draft draft_for(const Arguments& arguments) {
+  const std::size_t mark = arguments.source.find("://");
+  if (mark == std::string::npos) return draft_sqlite(arguments.source);
+  const std::string scheme = arguments.source.substr(0, mark);
+  const UrlParts url(std::string_view(arguments.source).substr(mark + 3));
+  if (scheme == "mysql") return draft_mysql(url, arguments.socket);
+  if (scheme == "http" || scheme == "https") return draft_crawl(scheme, url);
+  throw ConfigError("stoker cannot read this kind of URL; use mysql://, http://, https:// or an SQLite file");
+}
+
+}  // namespace
+
+int init(const Arguments& arguments) {
+  if (!arguments.memcached.starts_with('/') && !parse_address(arguments.memcached))
+    throw ConfigError("--memcached is not an address; write HOST:PORT, or a socket's absolute path");
+  const Draft draft = draft_for(arguments);
+  const bool for_service = std::filesystem::absolute(arguments.config).string().starts_with("/etc/");
+  const std::string text = fmt::format(
+      "# stoker's configuration. Run `stoker check` after each change.\n\n"
+      "[scheduler]\nstate = \"{}\"  # A directory that stoker may write to.\n\n{}\n"
+      "[store.cache]\ntype = \"memcached\"\nservers = [{}]\n{}{}",
+      for_service ? "/var/lib/stoker" : "stoker-state", draft.source, json_string(arguments.memcached),
+      draft.store_settings, draft.views.toml);
+  if (!write_new_file(arguments.config, text, 0644))
+    throw ConfigError(
+        fmt::format("{} exists; move it away, or name a new file with -c", quote(arguments.config)));
+
+  for (const std::string& line : draft.views.left_out) fmt::print("Left out {}\n", line);
+  fmt::print(
+      "Wrote {}. Read it, start memcached at {}, and then{}:\n"
+      "  stoker check    to try it\n"
+      "  stoker run    to fill the cache; the dashboard is at http://127.0.0.1:7559\n  {}\n",
+      one_line(arguments.config), one_line(arguments.memcached),
+      arguments.config == Arguments{}.config ? "" : ", each with the same -c", draft.edit_step);
+  return exit_done;
+}
+
+}  // namespace stoker::cli

@@ -1,0 +1,19 @@
+// The views that `stoker init` proposes for a database.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "sql/database.hpp"
+
+namespace stoker::cli {
+
+struct ProposedViews {
+  std::string toml;                   // Empty if no table can have a view.
+  std::vector<std::string> left_out;  // Each table or column, with the reason, on one line.
+};
+
+// One view a table, with an entry for each row.
+ProposedViews propose_views(db::Database& database);
+
+}  // namespace stoker::cli

@@ -1,0 +1,86 @@
+"""`stoker init`."""
+
+import hashlib
+import json
+import tomllib
+
+import pytest
+
+from harness import free_port
+
+on_both = pytest.mark.parametrize("db", ["sqlite", "mysql"], indirect=True)
+
+
+def init(site, source=None, expect=0):
+    if source is None and site.db.type == "mysql":
+        site.env["STOKER_DB_PASSWORD"] = site.db.settings["password"]
+        source = "mysql://{user}@{host}:{port}/{database}".format(**site.db.settings)
+    return site.stoker("init", source or "site.db", "--memcached", site.cache.address, expect=expect)
+
+
+def check_and_build(site):
+    """Moves the listeners off their default ports first."""
+    ports = "".join(f'{name} = "{site.scheduler[name]}"\n' for name in ("events", "workers", "http"))
+    site.config.write_text(site.config.read_text().replace("[scheduler]\n", "[scheduler]\n" + ports))
+    site.stoker("check")
+    site.stoker("run", "--once")
+
+
+@on_both
+def test_tables_become_views_without_their_secrets(site, db, cache):
+    db.script("""
+        CREATE TABLE users (id INT PRIMARY KEY, name TEXT, user_pass TEXT, apiKey TEXT, email TEXT, pic BLOB);
+        INSERT INTO users VALUES (1, 'Ann', 'x', 'x', 'x', 'x');
+        CREATE TABLE parts (book INT, page INT, passage TEXT, PRIMARY KEY (book, page));
+        INSERT INTO parts VALUES (2, 3, 'Once');
+        CREATE TABLE sessions (id INT PRIMARY KEY);
+        CREATE TABLE resets (token VARCHAR(9) PRIMARY KEY);
+        CREATE TABLE log (line TEXT)""")
+    said = init(site).stdout
+    for words in ('"user_pass"', '"sessions"', '"resets"', '"log": it has no primary key', "stoker check"):
+        assert words in said
+    assert "password" not in tomllib.loads(site.config.read_text())["source"]["db"]
+    check_and_build(site)
+    assert {key: json.loads(cache.get(key)) for key in cache.keys()} == {
+        "users:1": {"id": 1, "name": "Ann"}, "parts:2:3": {"book": 2, "page": 3, "passage": "Once"}}
+
+    before, mark, outbox = site.config.read_text().partition("# [outbox]")
+    site.config.write_text(before + (mark + outbox).replace("# ", ""))
+    assert "users/" in site.stoker("triggers").stdout
+
+
+@on_both
+def test_odd_names_stay_text(site, db, cache):
+    odd = 'a`"\'\\\n[x] :y {z}; -- é'
+    quoted = "`" + odd.replace("`", "``") + "`"
+    db.execute(f"CREATE TABLE {quoted} (`the id` VARCHAR(9) PRIMARY KEY, id INT, {quoted} TEXT)")
+    db.execute(f"INSERT INTO {quoted} VALUES ('a b', 7, 'text')")
+    for table in ("книги", "главы"):
+        db.script(f"CREATE TABLE {table} (`order` INT PRIMARY KEY); INSERT INTO {table} VALUES (1)")
+    init(site)
+    check_and_build(site)
+    assert {key: json.loads(cache.get(key)) for key in cache.keys()} == {
+        hashlib.md5(b"a_x_y_z:a b").hexdigest(): {"id_2": "a b", "id": 7, odd: "text"},
+        "table:1": {"order": 1}, "table_2:1": {"order": 1}}
+
+
+def test_nothing_is_overwritten(site, db):
+    db.execute("CREATE TABLE posts (id INTEGER PRIMARY KEY)")
+    site.config.write_text("mine")
+    assert "exists" in init(site, expect=2).stderr
+    assert site.config.read_text() == "mine"
+
+
+@pytest.mark.parametrize("source, code, words", [
+    ("absent.db", 2, "not a file"),
+    ("site.db", 1, "no table"),
+    ("mysql://me:hunter2@127.0.0.1:{port}/site", 2, "STOKER_DB_PASSWORD"),
+    ("mysql://127.0.0.1:{port}", 2, "USER@HOST"),
+    ("mysql://me@127.0.0.1:{port}/site", 1, 'source "db"'),
+    ("http://me:hunter2@127.0.0.1:{port}/", 2, "no user"),
+    ("postgres://me:hunter2@127.0.0.1:{port}/site", 2, "mysql://"),
+])
+def test_a_bad_source_writes_no_file(site, source, code, words):
+    said = init(site, source.format(port=free_port()), expect=code).stderr
+    assert words in said and "hunter2" not in said
+    assert not site.config.exists()
