@@ -14,7 +14,7 @@ x-stoker: &stoker
   tmpfs: [/tmp]
   cap_drop: [ALL]
   security_opt: ["no-new-privileges:true"]
-  stop_grace_period: 30s
+  stop_grace_period: 90s  # Longer than a view's `timeout`, so that running builds can finish.
 
 services:
   stoker:

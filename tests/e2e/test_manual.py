@@ -12,6 +12,7 @@ from harness.process import PATIENCE, Process, free_port, tethered, wait_until
 
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("examples/*/*.md"),
          *ROOT.glob("clients/*/*.md"), *ROOT.glob("deploy/**/*.md")]
+SHARED_FLAGS = {"--help", "--config", "--log-format", "--log-level"}  # Described once, outside the table.
 BLOCK = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 
@@ -96,4 +97,4 @@ def test_every_command_and_flag_is_in_the_reference():
         synopsis = " ".join(re.findall(rf"^\| `{command}\b[^`]*`", page, re.MULTILINE))
         assert synopsis, command
         flags = set(re.findall(r"^  (?:-\w,)?(--[\w-]+)", help_of(command), re.MULTILINE))
-        assert set(re.findall(r"--[\w-]+", synopsis)) == flags - {"--help", "--config"}, command
+        assert set(re.findall(r"--[\w-]+", synopsis)) == flags - SHARED_FLAGS, command

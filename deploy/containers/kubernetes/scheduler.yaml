@@ -24,6 +24,7 @@ spec:
     spec:
       automountServiceAccountToken: false
       enableServiceLinks: false
+      terminationGracePeriodSeconds: 90  # Longer than a view's `timeout`.
       securityContext:
         runAsNonRoot: true
         runAsUser: 10001
