@@ -23,6 +23,15 @@ echo "app: $method $uri", file_get_contents('php://input');
 echo $uri === '/whole/' ? ' <!--# include virtual="/fragments/side" -->' : '';
 """
 
+CRAWLED_APP = """<?php
+if ($_SERVER['REQUEST_URI'] === '/fragments/news') {
+    header('Content-Type: text/plain');
+    header('Surrogate-Key: news');
+    exit(file_get_contents(__DIR__ . '/news.txt'));
+}
+echo '<html><a href="/caf%C3%A9/">link</a><!--# include virtual="/fragments/news" --></html>';
+"""
+
 PAGES = """
 [view.page]
 key = "{path}"
@@ -41,8 +50,9 @@ class Front:
         public = site.write("public/index.php", APP).parent
         if kind == "memcached":
             site.stores["cache"] |= {"escape": "nginx", "hash": "nginx-consistent"}
-            self.changes = {"127.0.0.1:8080": f"127.0.0.1:{servers.enter_context(PhpSite(site, public)).port}",
-                            "127.0.0.1:11211": site.cache.address, "_timeout 1s": f"_timeout {PATIENCE:.0f}s"}
+            web = servers.enter_context(PhpSite(site, public))
+            self.changes = {"http://127.0.0.1:8080": web.url, "127.0.0.1:11211": site.cache.address,
+                            "_timeout 1s": f"_timeout {PATIENCE:.0f}s"}
         else:
             site.stores["cache"] = {"type": "files", "dir": str(self.files)}
             php = servers.enter_context(PhpFpm(site.directory))
@@ -166,6 +176,22 @@ def test_ssi_joins_fragments_for_visitors_and_not_for_stoker(front, site):
     site.db.execute("DELETE FROM pages WHERE path = '/fragments/side'")
     site.notify("page")
     assert hit(nginx.get("/whole/")) == "stored page, app's side, by GET"
+
+
+def test_stoker_crawls_through_nginx_and_one_fragment_changes_every_page(front, site):
+    site.write("public/index.php", CRAWLED_APP)
+    site.write("public/news.txt", "old news")
+    nginx = front.serve({"# ssi on;": "ssi on;", '$stoker_secret "1"': '$stoker_secret "Sesame"'})
+    site.sources = {"app": {"type": "http", "url": nginx.url, "host": "example.com", "secret": "Sesame"}}
+    site.configure('[view.page]\nkey = "{path}"\ncrawl = { start = ["/"] }')
+    site.start()
+    builds = site.status()["builds"]
+    site.write("public/news.txt", "new news")
+    assert "old news" in hit(nginx.get("/caf%c3%a9/"))
+    site.notify("news")
+    assert "new news" in hit(nginx.get("/")) and "new news" in hit(nginx.get("/caf%c3%a9/"))
+    assert site.status()["builds"] == builds + 1
+    site.stoker("verify")
 
 
 @only("memcached")
