@@ -7,6 +7,7 @@ import tomllib
 import pytest
 
 from harness import free_port
+from harness.php_site import PhpSite
 
 on_both = pytest.mark.parametrize("db", ["sqlite", "mysql"], indirect=True)
 
@@ -84,3 +85,12 @@ def test_a_bad_source_writes_no_file(site, source, code, words):
     said = init(site, source.format(port=free_port()), expect=code).stderr
     assert words in said and "hunter2" not in said
     assert not site.config.exists()
+
+
+def test_a_url_becomes_a_crawl(site, cache):
+    site.write("public/index.php", '<?php if ($_SERVER["REQUEST_URI"] === "/sitemap.xml") '
+               'http_response_code(404); ?><html><a href="/about">About</a></html>')
+    with PhpSite(site, site.directory / "public") as web:
+        init(site, web.url)
+        check_and_build(site)
+    assert sorted(cache.keys()) == ["/", "/about"]
