@@ -66,7 +66,10 @@ std::string percent_encode(std::string_view text, std::string_view plain) {
 bool Crawl::allows(std::string_view uri) const {
   if (std::find(start.begin(), start.end(), uri) != start.end()) return true;
   const std::string decoded = url_decode(uri);
-  const std::string path = path_of_uri(uri);
+  // Web servers take "//admin/x" for "/admin/x".
+  std::string path = path_of_uri(uri);
+  path.erase(std::unique(path.begin(), path.end(), [](char a, char b) { return a == '/' && b == '/'; }),
+             path.end());
   const auto names_it = [&](const std::string& pattern) {
     return matches(pattern, uri) || matches(pattern, decoded);
   };

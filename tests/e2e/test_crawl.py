@@ -153,3 +153,12 @@ def test_the_audit_mends_a_page_and_leaves_one_that_always_differs(site, cache, 
     wait_until(lambda: "new" in cache.text("/edited"), "the repair")
 
     assert (site.wait_fresh()["builds"], site.status()["mismatches"], web.most_at_once) == (4, 1, 1)
+
+
+def test_a_doubled_slash_does_not_get_past_exclude(site, web):
+    web.pages["/"] = page(links=[f"http://{HOST}//admin/x", "/%2Fadmin/x", "/a//private/x", "/a//b"])
+    web.fallback = page
+    site.configure(crawl('exclude = ["/admin/*", "/a/private/*"]'))
+    site.stoker("run", "--once")
+
+    assert web.uris() == ["/", "/a//b"]

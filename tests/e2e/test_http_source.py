@@ -254,3 +254,35 @@ def test_mistakes_in_the_settings_are_named(site, web):
         message = site.stoker("check", expect=2).stderr
         assert cause in message and "hush" not in message
     assert web.requests == []
+
+
+def test_a_feed_with_a_php_error_leaves_the_last_good_one(site, cache, web):
+    good = '\ufeff<?xml version="1.0"?>\n<!DOCTYPE rss>\n<rss><a>&nbsp;<![CDATA[<b>]]></a></rss>\n<!-- 1 s -->\n'
+    error = "<br />\n<b>Fatal error</b>: in feed.php<br />"
+    broken = {"/open": "<rss><a>" + error, "/only": error, "/text": "Fatal error", "/first": error + "<rss/>"}
+    web.pages["/"] = page(links=broken)
+    web.fallback = lambda uri: Answer(good, type="application/rss+xml")
+    site.configure(CRAWL + 'depends = ["all"]')
+    site.start()
+
+    web.fallback = lambda uri: Answer(broken[uri], type="application/rss+xml")
+    site.notify("all", wait=False)
+
+    for uri in broken:
+        assert "its XML is broken" in failure(site, uri)
+        assert cache.text(uri) == good
+
+
+def test_a_page_that_shows_stokers_credentials_is_never_stored(site, cache, web):
+    secret, login = "hush-0123456789abcdef", "Basic hush0123456789"
+    web.pages = {"/": page(f"about {HOST}.example.org", ["/info", "/debug"]), "/info": page(secret),
+                 "/debug": page(login)}
+    site.sources["app"] |= {"secret": secret,
+                            "headers": {"Authorization": login, "X-Forwarded-Host": f"{HOST}.example.org"}}
+    site.configure(CRAWL)
+    site.start()
+
+    assert list(cache.keys()) == ["/"]
+    for uri in ["/info", "/debug"]:
+        error = site.why(uri)["error"]
+        assert "shows the source's `secret`" in error and "hush" not in error

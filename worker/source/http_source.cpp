@@ -179,7 +179,12 @@ class HttpSource final : public Source {
       reading.exists = holds_page(view_, response);
       if (view_.crawled()) add_links(uri, response, reading.exists, readings.links);
       if (!reading.exists) return response;
-      if (const std::string reason = why_unstored(response); !reason.empty()) {
+      const std::string reason =
+          origin_->shows_credentials(response)
+              ? "it is not stored, since it shows the source's `secret` or Authorization "
+                "header; add the page to `crawl.exclude`, or stop it printing them"
+              : why_unstored(response);
+      if (!reason.empty()) {
         reading.unstored = true;
         reading.error = fmt::format("GET {}: {}", quote(uri), reason);
       } else {

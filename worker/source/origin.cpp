@@ -3,6 +3,7 @@
 #include <curl/curl.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 
 #include "config/app_secrets.hpp"
@@ -15,6 +16,8 @@ namespace stoker {
 namespace {
 
 constexpr std::size_t header_bytes = std::size_t{256} << 10;
+// A shorter one could be in a page by chance.
+constexpr std::size_t least_credential_bytes = 16;
 
 using CurlList = std::unique_ptr<curl_slist, decltype(&curl_slist_free_all)>;
 
@@ -174,6 +177,16 @@ Response Origin::get(const std::string& uri, Instant until) {
   if (!transfer_) transfer_ = std::make_unique<Transfer>(source_, headers_);
   transfer_->set(CURLOPT_REQUEST_TARGET, uri.c_str());
   return transfer_->perform(until);
+}
+
+bool Origin::shows_credentials(const Response& response) const {
+  return std::any_of(headers_.begin(), headers_.end(), [&](std::string_view line) {
+    const std::size_t colon = line.find(':');
+    const std::string name = lowered(line.substr(0, colon));
+    const std::string_view value = trimmed(line.substr(colon + 1));
+    return (name == "x-stoker" || name == "authorization") && value.size() >= least_credential_bytes &&
+           response.body.find(value) != std::string::npos;
+  });
 }
 
 void Origin::check(Instant until) {

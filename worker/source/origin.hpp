@@ -31,6 +31,8 @@ class Origin {
   Response get(const std::string& uri, Instant until);
   // Connects, and sends no request. Throws Unreachable.
   void check(Instant until);
+  // Whether the body repeats the request's `secret` or Authorization, as phpinfo() and debugging pages do.
+  [[nodiscard]] bool shows_credentials(const Response& response) const;
 
  private:
   class Transfer;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <pugixml.hpp>
 #include <unordered_set>
 
 #include "protocol/ascii.hpp"
@@ -35,6 +36,20 @@ void require_expected_text(const View& view, const Response& response) {
                   quote(view.expect.value_or("</html>"))));
 }
 
+// A feed has no one closing tag to look for. PHP's error leaves its root open, or stands outside it.
+void require_whole_xml(const Response& response) {
+  pugi::xml_document document;
+  const pugi::xml_parse_result parsed = document.load_buffer(response.body.data(), response.body.size(),
+                                                             pugi::parse_minimal | pugi::parse_fragment);
+  if (parsed && document.document_element() == document.first_child() &&
+      document.document_element() == document.last_child() && !document.first_child().empty())
+    return;
+  throw Error(fmt::format(
+      "its XML is broken ({}), so the app may have failed half-way; see the app's log, or set the view's "
+      "`expect`",
+      parsed ? "it is not one element" : fmt::format("at byte {}: {}", parsed.offset, parsed.description())));
+}
+
 }  // namespace
 
 std::string media_type(const Response& response) {
@@ -64,6 +79,8 @@ bool holds_page(const View& view, const Response& response) {
   if (response.status != 200) throw Error(fmt::format("the app answered {}", response.status));
   if (response.body.empty()) throw Error("the app answered 200 with an empty body");
   require_expected_text(view, response);
+  if (!view.expect && !view.fragment && !is_html(response) && media_type(response).ends_with("xml"))
+    require_whole_xml(response);
   return true;
 }
 
