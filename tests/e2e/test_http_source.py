@@ -257,7 +257,7 @@ def test_mistakes_in_the_settings_are_named(site, web):
 
 
 def test_a_feed_with_a_php_error_leaves_the_last_good_one(site, cache, web):
-    good = '\ufeff<?xml version="1.0"?>\n<!DOCTYPE rss>\n<rss><a>&nbsp;<![CDATA[<b>]]></a></rss>\n<!-- 1 s -->\n'
+    good = '\ufeff<?xml version="1.0"?>\n<!DOCTYPE rss>\n<rss><a>&nbsp;<![CDATA[<b>]]></a></rss>\n<!--1-->\n'
     error = "<br />\n<b>Fatal error</b>: in feed.php<br />"
     broken = {"/open": "<rss><a>" + error, "/only": error, "/text": "Fatal error", "/first": error + "<rss/>"}
     web.pages["/"] = page(links=broken)
