@@ -132,7 +132,7 @@ int init(const Arguments& arguments) {
       "# stoker's configuration. Run `stoker check` after each change.\n\n"
       "[scheduler]\nstate = \"{}\"  # A directory that stoker may write to.\n\n{}\n"
       "[store.cache]\ntype = \"memcached\"\nservers = [{}]\n{}{}",
-      for_service ? "/var/lib/stoker" : "stoker-state", draft.source, json_string(arguments.memcached),
+      for_service ? "/var/lib/stoker/state" : "stoker-state", draft.source, json_string(arguments.memcached),
       draft.store_settings, draft.views.toml);
   if (!write_new_file(arguments.config, text, 0644))
     throw ConfigError(
