@@ -1,0 +1,228 @@
+"""The WordPress plugin, on Debian's WordPress behind nginx. Edits go through its REST API."""
+
+import difflib
+import re
+from concurrent.futures import ThreadPoolExecutor
+from datetime import datetime, timedelta, timezone
+from urllib.parse import unquote, urlencode
+
+import pytest
+
+from harness import wait_until
+from harness.wordpress import Admin, WordPress, post_id
+
+pytestmark = pytest.mark.parametrize("db", ["mysql"], indirect=True)
+
+# Halves the cost of a render, for a site that is rendered nine times over.
+NO_BLOCKS = """<?php
+add_action('init', function () {
+    foreach (array_merge(...$GLOBALS['wp_filter']['init']->callbacks) as $name => $_) {
+        if (preg_match('/register_block|register_core_block|block_pattern|_block_style/', $name)) {
+            remove_action('init', $name, has_action('init', $name));
+        }
+    }
+    remove_action('wp_enqueue_scripts', 'wp_enqueue_global_styles');
+    remove_action('wp_footer', 'wp_enqueue_global_styles', 1);
+    remove_action('wp_body_open', 'wp_global_styles_render_svg_filters');
+    remove_filter('the_content', 'do_blocks', 9);
+    remove_filter('get_the_excerpt', 'wp_trim_excerpt');
+    add_filter('get_the_excerpt', fn ($_, $post) => substr(strip_tags($post->post_content), 0, 200), 10, 2);
+}, -1);"""
+
+
+class Blog:
+    """A running site, and its admin."""
+
+    def __init__(self, wordpress):
+        self.wordpress = wordpress
+        self.site = wordpress.site
+        wordpress.serve_from_stoker()
+        self.admin = Admin(wordpress)
+        self.site.start(wait=False)
+        wordpress.settle()
+
+    def page(self, path):
+        return self.site.cache.text(path)
+
+    def after(self, edit):
+        """Makes the edit, and checks the whole site. Returns the keys that were written or removed."""
+        with self.site.cache.watch() as written:
+            edit()
+            self.wordpress.settle()
+        self.check()
+        return written
+
+    def save(self, route, **fields):
+        return self.after(lambda: self.admin.save(route, **fields))
+
+    def check(self):
+        """Every stored page equals a fresh render, and every page that they link to is stored."""
+        stored = self.site.cache.get_many(self.site.cache.keys())
+        with ThreadPoolExecutor(3) as pool:
+            for (path, page), fresh in zip(stored.items(), pool.map(self.wordpress.render, stored)):
+                assert fresh.status == 200, path
+                if page != fresh.body:
+                    lines = difflib.unified_diff(*(each.decode().split("\n") for each in (page, fresh.body)))
+                    pytest.fail(f"{path} is stale:\n" + "\n".join(lines)[:3000])
+        link = re.compile(f'(?:href="|<loc>){re.escape(self.wordpress.url)}(/(?:[^"<?#.]*/)?)["<#]')
+        linked = {unquote(path) for page in stored.values() for path in link.findall(page.decode())}
+        for path in linked - stored.keys():
+            if not re.match("/wp-|/.*/feed/", path):
+                assert self.wordpress.render(path).status != 200, f"{path} is not stored"
+
+    def comment(self, number, text):
+        """As a visitor, through the form."""
+        form = {"comment_post_ID": post_id(number), "author": "Visitor", "email": "v@example.com",
+                "comment": text}
+        response = self.wordpress.nginx.request(
+            "POST", "/wp-comments-post.php", {"Content-Type": "application/x-www-form-urlencoded"},
+            urlencode(form).encode())
+        assert response.status == 302
+
+    def id_of(self, route, slug):
+        return self.admin.call("GET", f"{route}?slug={slug}")[0]["id"]
+
+
+def post(number):
+    return f"posts/{post_id(number)}"
+
+
+def test_a_site_of_500_pages_stays_equal_to_fresh_renders(site):
+    # No widgets: they would have most edits rebuild every page, which hides a missing tag.
+    with WordPress(site, posts=345) as wordpress:
+        wordpress.add_plugin("no-blocks.php", NO_BLOCKS)
+        blog = Blog(wordpress)
+        pages = len(site.cache.keys())
+        assert pages >= 500
+
+        written = blog.save("posts", title="Just out", content="News.", status="publish")
+        assert "News." in blog.page("/just-out/")
+        assert {"/", "/page/20/", "/feed/", "/post-345/"} <= set(written)
+
+        written = blog.save(post(40), content="Second thoughts.")
+        print(f"editing an old post rebuilt {len(written)} of {pages} pages")
+        assert "Second thoughts." in blog.page("/post-40/")
+        assert len(written) < pages / 10
+
+        blog.save(post(80), title="A new name", slug="a-new-name")
+        assert blog.page("/post-80/") is None
+        assert "A new name" in blog.page("/a-new-name/")
+        assert "A new name" in blog.page("/post-81/")
+
+        written = blog.save(post(121), categories=[blog.id_of("categories", "weather")])
+        assert "/category/weather/" in blog.page("/post-121/")
+        assert {"/category/letters/page/4/", "/category/weather/page/4/"} <= set(written)
+
+        blog.after(lambda: blog.comment(160, "Well said."))
+        assert "Well said." in blog.page("/post-160/")
+
+        blog.after(lambda: blog.admin.call("DELETE", f"{post(200)}?force=true"))
+        assert blog.page("/post-200/") is None
+        assert "/post-199/" in blog.page("/post-201/")
+
+        menu = blog.id_of("menus", "main")
+        blog.save("menu-items", menus=menu, title="Start here", url=f"{wordpress.url}/post-1/")
+        assert "Start here" in blog.page("/post-300/")
+
+
+def test_widgets_terms_options_and_users_are_followed(site):
+    with WordPress(site, posts=6, widgets=True) as wordpress:
+        blog = Blog(wordpress)
+        # Each page links to the newest posts, but shows none of their text.
+        assert "/post-2/" not in blog.save(post(6), content="Second thoughts.")
+
+        blog.save("posts", title="Backdated", status="publish", date="2020-01-03T12:00:00")
+        blog.after(lambda: blog.comment(1, "Well said."))
+        assert "Visitor" in blog.page("/post-2/")
+        blog.after(lambda: blog.admin.call("DELETE", post(1)))
+        assert "Visitor" not in blog.page("/post-2/")
+        blog.save(post(1), status="publish")
+        assert blog.page("/post-1/")
+
+        blog.save(f"categories/{blog.id_of('categories', 'harbour')}", name="Port", slug="port")
+        assert blog.page("/category/port/lighthouses/") and not blog.page("/category/harbour/")
+        blog.save(f"pages/{blog.id_of('pages', 'about')}", title="Who we are")
+        assert "Who we are" in blog.page("/post-2/")
+        blog.save("widgets", id_base="block", sidebar="sidebar-1",
+                  instance={"raw": {"content": "<p>Ahoy</p>"}})
+        assert "Ahoy" in blog.page("/post-2/")
+        blog.save("settings", title="Quay Notes")
+        assert "Quay Notes" in blog.page("/feed/")
+        blog.save("users/1", name="The keeper")
+        assert "The keeper" in blog.page("/post-2/")
+
+        assert blog.save("posts", title="Only a draft", status="draft") == []
+        wordpress.add_plugin("moderate.php", """<?php add_filter('pre_comment_approved', '__return_zero');
+                                                add_filter('wp_is_comment_flood', '__return_false', 99);""")
+        assert blog.after(lambda: blog.comment(2, "Buy now.")) == []
+
+
+def test_a_block_theme_is_followed(site):
+    with WordPress(site, posts=3, theme="twentytwentythree") as wordpress:
+        blog = Blog(wordpress)
+        blog.save("posts", title="Just out", status="publish")
+        assert "Just out" in blog.page("/")
+        blog.save("pages", title="Contact", status="publish")
+        assert "Contact" in blog.page("/post-2/")
+        blog.save("template-parts/twentytwentythree//footer", content="<p>Ahoy</p>")
+        assert "Ahoy" in blog.page("/post-2/")
+
+
+@pytest.fixture
+def blog(site):
+    with WordPress(site, posts=2) as wordpress:
+        yield Blog(wordpress)
+
+
+def test_a_logged_in_visitors_page_is_never_stored(blog):
+    blog.admin.save(post(1), content="Second thoughts.")
+    assert b"wpadminbar" in blog.admin.get("/post-1/")
+    blog.wordpress.settle()
+    visit = blog.wordpress.nginx.get("/post-1/")
+    assert visit.headers["X-Stoker-Cache"] == "hit"
+    assert b"Second thoughts." in visit.body
+    assert not any("wpadminbar" in blog.page(path) for path in blog.site.cache.keys())
+
+    # Nor when a plugin logs stoker itself in.
+    blog.wordpress.add_plugin("log-in.php", "<?php add_filter('determine_current_user', fn () => 1, 99);")
+    assert b"wpadminbar" in blog.wordpress.render("/post-1/").body
+    blog.site.notify(f"post/{post_id(1)}/text", wait=False)
+    wait_until(lambda: blog.page("/post-1/") is None, "the page to be removed")
+
+
+def test_a_post_is_saved_while_stoker_is_down_and_its_event_is_kept(blog):
+    blog.site.stop()
+    blog.site.db.execute("DROP TABLE stoker_outbox")  # The plugin makes it again.
+    assert blog.admin.save(post(1), title="Meanwhile")["title"]["raw"] == "Meanwhile"
+    assert "Meanwhile" not in blog.page("/post-1/")
+    blog.after(lambda: blog.site.start(wait=False))
+    assert "Meanwhile" in blog.page("/post-1/")
+
+
+def test_a_scheduled_post_appears_with_no_visitor_and_no_cron(blog):
+    # WordPress publishes at once what is due within a minute, unless a plugin says otherwise.
+    blog.wordpress.add_plugin("soon.php", """<?php add_filter('wp_insert_post_data',
+        fn ($post) => ($post['post_title'] === 'Soon' ? ['post_status' => 'future'] : []) + $post);""")
+    due = datetime.now(timezone.utc) + timedelta(seconds=3)
+    saved = blog.admin.save("posts", title="Soon", status="future", date_gmt=f"{due:%Y-%m-%dT%H:%M:%S}")
+    assert saved["status"] == "future"
+    wait_until(lambda: blog.page("/soon/"), "the post to be stored")
+    assert datetime.now(timezone.utc) >= due.replace(microsecond=0)
+    blog.wordpress.settle()
+    blog.check()
+
+
+def test_a_page_that_cannot_send_all_its_tags_sends_wider_ones(blog):
+    def tags(path):
+        return blog.wordpress.render(path).headers["Surrogate-Key"].split()
+
+    blog.wordpress.add_plugin("extremes.php", """<?php add_action('wp_head', function () {
+        if (is_single('post-1')) {
+            do_action('stoker_showed', ...array_map(fn ($n) => "price/$n", range(1, 5000)));
+        } else {
+            wp_ob_end_flush_all();
+        }
+    });""")
+    assert tags("/post-1/")[0] == f"post/{post_id(1)}"
+    assert {"price", "post", "site"} <= set(tags("/post-1/"))
+    assert {"post", "list", "term", "site"} <= set(tags("/post-2/"))
