@@ -13,7 +13,7 @@
 namespace stoker {
 namespace {
 
-constexpr std::string_view apply = "apply the SQL that `stoker triggers` prints";
+constexpr std::string_view apply_triggers = "apply the SQL that `stoker triggers` prints";
 
 // Through SQL views too.
 std::set<std::string> tables_of(const View& view, db::Schema& schema, db::Dialect dialect) {
@@ -48,13 +48,13 @@ void check_triggers(const OutboxConfig& outbox, const std::vector<Trigger>& want
     const bool missing = found == installed.end() || found->text.empty();
     const char* hidden =
         missing && !schema.is_sqlite() ? ", or hidden from a user without the TRIGGER privilege" : "";
-    warnings.push_back(
-        {"outbox.watch." + trigger.table, fmt::format("the trigger {} is {}{}; {}", quote(trigger.name),
-                                                      missing ? "missing" : "outdated", hidden, apply)});
+    warnings.push_back({"outbox.watch." + trigger.table,
+                        fmt::format("the trigger {} is {}{}; {}", quote(trigger.name),
+                                    missing ? "missing" : "outdated", hidden, apply_triggers)});
   }
   for (const db::TriggerInfo& trigger : left_over_triggers(outbox, wanted, installed))
-    warnings.push_back(
-        {"outbox", fmt::format("the trigger {} belongs to no `watch`; {}", quote(trigger.name), apply)});
+    warnings.push_back({"outbox", fmt::format("the trigger {} belongs to no `watch`; {}", quote(trigger.name),
+                                              apply_triggers)});
 }
 
 }  // namespace
@@ -67,7 +67,8 @@ std::vector<OutboxWarning> check_outbox(const Config& config, const OutboxConfig
   if (check_outbox_format(schema, outbox.table)) {
     OutboxTable(outbox, config.secrets).read(1, "");
   } else {
-    warnings.push_back({"outbox", fmt::format("there is no table {}; {}", quote(outbox.table), apply)});
+    warnings.push_back(
+        {"outbox", fmt::format("there is no table {}; {}", quote(outbox.table), apply_triggers)});
   }
   check_triggers(outbox, wanted, schema, warnings);
 

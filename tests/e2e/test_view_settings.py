@@ -6,7 +6,8 @@ from harness import blog
 
 
 def fragment(name, include):
-    return f'[view.{name}]\nkey = "{name}"\nquery = "SELECT 1"\ntemplate = "t.txt"\nfragment = true\n{include}\n'
+    return (f'[view.{name}]\nkey = "{name}"\nquery = "SELECT 1"\ntemplate = "t.txt"\n'
+            f'fragment = true\n{include}\n')
 
 
 @pytest.mark.parametrize("views, words", [
