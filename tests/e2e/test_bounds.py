@@ -41,16 +41,17 @@ def test_past_20000_a_dry_run_is_cut_and_entries_come_in_parts(site, cache):
     assert (len(first["entries"]), len(rest["entries"])) == (20_000, 1)
 
 
-@pytest.mark.parametrize("template", [lambda n: "{{title}}" * (100_000 + n),
-                                      lambda n: "{{#title}}" * (100 + n) + "x" + "{{/title}}" * (100 + n)],
-                         ids=["pieces", "depth"])
-def test_a_template_that_is_too_large_is_refused(site, template):
+@pytest.mark.parametrize("template, limit", [
+    (lambda n: "{{title}}" * (100_000 + n), "100000"),
+    (lambda n: "{{#title}}" * (100 + n) + "x" + "{{/title}}" * (100 + n), "over 100 deep"),
+], ids=["pieces", "depth"])
+def test_a_template_that_is_too_large_is_refused(site, template, limit):
     site.write("post.txt", template(0))
     blog.install(site, TEMPLATED, posts=1)
     site.stoker("check")
     site.write("post.txt", template(1))
     result = site.stoker("check", expect=None)
-    assert result.returncode != 0 and "100000" in result.stdout + result.stderr
+    assert result.returncode != 0 and limit in result.stdout + result.stderr
 
 
 def test_a_value_over_256_mib_fails_alone(site, db, cache):

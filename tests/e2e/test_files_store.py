@@ -14,6 +14,7 @@ from urllib.parse import quote
 import pytest
 
 from harness import Nginx, PhpFpm, Process, pages, wait_until
+from harness.process import UNSHARE
 from harness.stores import FilesStore
 
 GZIP = pages.PAGE + "gzip = true\n"
@@ -287,7 +288,7 @@ def test_a_full_disk_keeps_the_old_files_and_work_resumes(site):
     disk = site.directory / "disk"
     disk.mkdir()
     # The small disk is mounted in a namespace of its own, and reached through the process that holds it.
-    holder = Process(["unshare", "--map-root-user", "--mount", "sh", "-c",
+    holder = Process([*UNSHARE, "--mount", "sh", "-c",
                       'mount -t tmpfs -o size=512k tmpfs "$0" && echo mounted && exec sleep infinity', disk],
                      site.directory / "disk.log")
     try:

@@ -12,7 +12,7 @@ import pytest
 import zmq
 
 from harness import PATIENCE, ROOT, blog, run_php, wait_until
-from harness.process import tethered
+from harness.process import UNSHARE, tethered
 
 PHP_APP = """
 [, $server, $public, $file] = $argv;
@@ -131,7 +131,7 @@ def test_bad_keys_are_refused_and_not_shown(site, settings, message):
 
 def test_two_hosts_work_over_curve_survive_a_cut_link_and_turn_a_wrong_key_away(directory):
     # In namespaces of its own, so it needs no root and cannot touch this machine's network.
-    command = ["unshare", "--map-root-user", "--net", "--mount",
+    command = [*UNSHARE, "--net", "--mount",
                sys.executable, Path(__file__).with_name("two_hosts.py"), directory]
     result = subprocess.run(tethered(command), env=os.environ | {"PYTHONPATH": str(ROOT / "tests")},
                             capture_output=True, text=True, timeout=4 * PATIENCE)

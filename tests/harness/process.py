@@ -13,6 +13,9 @@ from typing import TypeVar
 # Seconds. Only a failing test waits this long, so it can be generous to a loaded machine.
 PATIENCE = 60.0
 
+# Root needs no user namespace, and inside a chroot can have none.
+UNSHARE = ["unshare"] if os.geteuid() == 0 else ["unshare", "--map-root-user"]
+
 T = TypeVar("T")
 
 _port_claims: list[socket.socket] = []

@@ -4,15 +4,19 @@ Usage: mutants.py BUILD_DIRECTORY [NAME...]
 """
 
 import json
+import os
 import shlex
 import subprocess
 import sys
 import tempfile
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 SEEDS = 2000
+COMPILING_UNITY = threading.Lock()
 
 
 @dataclass(frozen=True)
@@ -72,17 +76,18 @@ def make(mutant: Mutant, build: Path, scratch: Path) -> Path:
     text = source.read_text()
     if text.count(mutant.old) != 1:
         sys.exit(f"{mutant.name}: its patch no longer fits {mutant.file}; bring it up to date in {__file__}")
-    copy, program = scratch / source.name, scratch / "simulator"
+    copy, program = scratch / f"{mutant.name}.cpp", scratch / mutant.name
     copy.write_text(text.replace(mutant.old, mutant.new))
 
     compiler, unit = compile_command(source, build)
-    objects = [scratch / "mutant.o"]
+    objects = [scratch / f"{mutant.name}.o"]
     run([*compiler, str(copy), "-o", str(objects[0])], build)
     if unit != source:
         # An optimised unity file has the sound functions inlined, so it is compiled again, just once.
         objects.append(scratch / f"{unit.parents[1].name}.o")
-        if not objects[1].exists():
-            run([*compiler, str(unit), "-o", str(objects[1])], build)
+        with COMPILING_UNITY:
+            if not objects[1].exists():
+                run([*compiler, str(unit), "-o", str(objects[1])], build)
 
     # Ninja's line is `: && LINK && :`. Of two definitions, the first is used.
     line = run(["ninja", "-t", "commands", "-s", "stoker_simulator"], build)
@@ -107,8 +112,9 @@ def main() -> None:
     names = sys.argv[2:] or list(by_name)
     if len(sys.argv) < 2 or not set(names) <= set(by_name):
         sys.exit(f"{__doc__}Names: {', '.join(by_name)}")
-    with tempfile.TemporaryDirectory() as scratch:
-        caught = [is_caught(by_name[name], Path(sys.argv[1]).resolve(), Path(scratch)) for name in names]
+    build = Path(sys.argv[1]).resolve()
+    with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(os.cpu_count()) as pool:
+        caught = list(pool.map(lambda name: is_caught(by_name[name], build, Path(scratch)), names))
     sys.exit(0 if all(caught) else 1)
 
 
