@@ -1,13 +1,11 @@
 """Serves a copy of the plain site from a private memcached. Started by the script `run` beside it."""
 
 import argparse
-import contextlib
 import signal
-import tempfile
 from pathlib import Path
 
 from harness import STOKER, Memcached, Site, SqliteDatabase, plain_site
-from harness.process import accepts
+from harness.example import directory_until_stopped, require_free_port
 
 
 def serve(directory: Path, port: int | None) -> None:
@@ -27,13 +25,10 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="examples/pages/run", description="Serves a plain PHP site.")
     parser.add_argument("--port", type=int, help="on loopback; by default a free one")
     port = parser.parse_args().port
-    if port is not None and (not 0 < port < 65536 or accepts(port)):
-        parser.error(f"port {port} is not free; choose another from 1 to 65535")
+    require_free_port(parser, port)
 
-    for number in signal.SIGTERM, signal.SIGHUP:
-        signal.signal(number, signal.default_int_handler)
-    with tempfile.TemporaryDirectory(prefix="stoker-") as name, contextlib.suppress(KeyboardInterrupt):
-        serve(Path(name), port)
+    with directory_until_stopped() as directory:
+        serve(directory, port)
 
 
 if __name__ == "__main__":

@@ -1,13 +1,11 @@
 """Serves a private WordPress from memcached, until Ctrl-C. Started by the script `run` beside it."""
 
 import argparse
-import contextlib
 import signal
-import tempfile
 from pathlib import Path
 
 from harness import STOKER, Memcached, MysqlServer, Site
-from harness.process import accepts
+from harness.example import directory_until_stopped, require_free_port
 from harness.wordpress import WordPress
 
 
@@ -33,15 +31,12 @@ def main() -> None:
     parser.add_argument("--port", type=int, help="on loopback; by default a free one")
     parser.add_argument("--posts", type=int, default=500, help="how many to generate (default 500)")
     arguments = parser.parse_args()
-    if arguments.port is not None and (not 0 < arguments.port < 65536 or accepts(arguments.port)):
-        parser.error(f"port {arguments.port} is not free; choose another from 1 to 65535")
+    require_free_port(parser, arguments.port)
     if not 0 < arguments.posts <= 2000:
         parser.error("--posts must be from 1 to 2000")
 
-    for number in signal.SIGTERM, signal.SIGHUP:
-        signal.signal(number, signal.default_int_handler)
-    with tempfile.TemporaryDirectory(prefix="stoker-") as name, contextlib.suppress(KeyboardInterrupt):
-        serve(Path(name), arguments.posts, arguments.port)
+    with directory_until_stopped() as directory:
+        serve(directory, arguments.posts, arguments.port)
 
 
 if __name__ == "__main__":
