@@ -8,7 +8,7 @@ import time
 from pathlib import Path
 
 from harness import Memcached, Site, SqliteDatabase, books
-from harness.process import accepts
+from harness.example import require_free_port
 
 BOOK, CHAPTER, TITLE = 123, 1, "Глава первая, in which the cache stays warm"
 
@@ -63,8 +63,7 @@ def parse_arguments() -> argparse.Namespace:
     if arguments.port is not None:
         if not arguments.serve:
             parser.error("--port needs --serve")
-        if not 0 < arguments.port < 65536 or accepts(arguments.port):
-            parser.error(f"port {arguments.port} is not free; choose another from 1 to 65535")
+        require_free_port(parser, arguments.port)
     return arguments
 
 
