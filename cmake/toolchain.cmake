@@ -1,6 +1,8 @@
 # Compiler and linker settings shared by every target.
 
-set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+# No file of the program may be compiled with less: the linker keeps one copy of each template, and may pick that
+# file's slow std::string for all.
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # g++ 12 wrongly reports these inside std::string and std::variant (GCC bugs 105329 and 80635).
