@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "config/file_keys.hpp"
+#include "worker/now.hpp"
 #include "worker/store/encodings.hpp"
 
 namespace stoker::cli {
@@ -14,8 +15,6 @@ constexpr Duration grace{3000};
 constexpr Duration give_up_after = 2 * grace;
 constexpr Duration first_pause{100};
 constexpr Duration longest_pause{800};
-
-Instant now() { return std::chrono::steady_clock::now(); }
 
 // A key is not left over if another entry makes it, of this view or of any that shares its store.
 void drop_keys_of_others(std::vector<Suspect>& suspects, std::span<VerifiedView> views) {

@@ -85,9 +85,8 @@ void check_fragments(Table& table, const View& view) {
   if (!view.include.empty() && !table.has("template"))
     table.fail("include", "only a template can embed a fragment; use `template`, or remove this");
   const Table include = table.table("include");
+  check_names(include, "a fragment");
   for (const auto& [name, pattern] : view.include) {
-    if (name.empty() || name == "rows" || name.find_first_of(". {}") != std::string::npos)
-      include.fail(name, "a fragment cannot have this name; use letters, digits and _, and not \"rows\"");
     if (view.with.contains(name)) include.fail(name, "`with` has this name too; rename one of them");
     for (const std::string& variable : pattern.variables()) {
       if (std::find(view.key_columns.begin(), view.key_columns.end(), variable) != view.key_columns.end())

@@ -18,6 +18,13 @@ void needs(const Table& table, std::string_view name, bool met, std::string_view
 
 }  // namespace
 
+void check_names(const Table& table, const std::string& what) {
+  for (const std::string& name : table.names()) {
+    if (name.empty() || name == "rows" || name.find_first_of(". {}") != std::string::npos)
+      table.fail(name, what + R"( cannot have this name; use letters, digits and _, and not "rows")");
+  }
+}
+
 void read_pages(Table& table, View& view) {
   table.read("per_page", view.per_page, 1);
   table.read("max_pages", view.max_pages, 1, limits::pages);

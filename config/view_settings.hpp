@@ -6,6 +6,9 @@
 
 namespace stoker::config {
 
+// Refuses a name in `with` or `include` that a template could not spell.
+void check_names(const Table& table, const std::string& what);
+
 void read_pages(Table& table, View& view);
 void check_pages(const Table& table, const View& view);
 

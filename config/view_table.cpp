@@ -60,14 +60,6 @@ void check_find(const Table& find, const View& view) {
   }
 }
 
-void check_with(const Table& with) {
-  for (const std::string& name : with.names()) {
-    if (name.empty() || name == "rows" || name.find_first_of(". {}") != std::string::npos) {
-      with.fail(name, "a list cannot have this name; use letters, digits and _, and not \"rows\"");
-    }
-  }
-}
-
 void check_output(const Table& table, const View& view) {
   table.exclude("template", {"format", "shape", "columns"});
   if (!table.has("template") && !table.has("format")) {
@@ -125,7 +117,7 @@ Recipe read_view(Table& table, const Config& config) {
   table.require("key", R"("post:{id}")");
   const bool fetched = is_fetched(table, source, config);
   if (!fetched) table.require("query", R"("SELECT id, title FROM posts")");
-  check_with(table.table("with"));
+  check_names(table.table("with"), "a list");
   check_find(table.flat_table("find"), view);
   if (!fetched) check_output(table, view);
   check_pages(table, view);

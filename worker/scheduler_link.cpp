@@ -7,6 +7,7 @@
 #include "protocol/limits.hpp"
 #include "protocol/log.hpp"
 #include "worker/dealer.hpp"
+#include "worker/now.hpp"
 
 namespace stoker {
 namespace {
@@ -18,8 +19,6 @@ constexpr Duration away_after{3000};
 constexpr Duration retry_refusal_after{2000};
 // Frames that may wait for a slow scheduler. Past that, heartbeats are dropped and reports wait.
 constexpr int queued_frames = 16;
-
-Instant now() { return std::chrono::steady_clock::now(); }
 
 }  // namespace
 

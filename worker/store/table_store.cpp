@@ -7,6 +7,7 @@
 #include "protocol/generation.hpp"
 #include "protocol/text.hpp"
 #include "sql/open.hpp"
+#include "worker/now.hpp"
 #include "worker/store/encodings.hpp"
 #include "worker/store/table_rows.hpp"
 #include "worker/store/table_schema.hpp"
@@ -23,7 +24,6 @@ constexpr std::size_t row_overhead = 64;
 constexpr std::chrono::days keep_removed{7};
 constexpr std::chrono::hours purge_every{1};
 
-Instant now() { return std::chrono::steady_clock::now(); }
 Instant soon() { return now() + patience; }
 
 class TableStore final : public Store {

@@ -15,11 +15,10 @@
 #include <utility>
 
 #include "protocol/error.hpp"
+#include "worker/now.hpp"
 #include "worker/store/memcached_client.hpp"
 
 namespace stoker::test {
-
-inline Instant now() { return std::chrono::steady_clock::now(); }
 
 inline void wait_until(const std::function<bool()>& condition) {
   const Instant give_up = now() + std::chrono::seconds(60);
