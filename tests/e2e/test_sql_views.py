@@ -152,3 +152,47 @@ def test_a_column_may_be_dropped_while_stoker_runs(site, db, cache):
     db.execute("ALTER TABLE t DROP COLUMN old")
     site.notify("t/1")
     assert json.loads(cache.get("t1")) == {"id": 1, "title": "A"}
+
+
+NUMBERED = """
+    [view.t]
+    key = "t{part}-{id}"
+    query = "SELECT part, id, title FROM t"
+    depends = ["t/{part}/{id}"]
+    format = "raw"
+"""
+
+
+@on_mysql
+def test_runs_of_ids_are_read_as_ranges_that_hold_no_other_entry(site, db, cache):
+    ids = [*range(-20, 40), 42, 44, 45, *range(95, 105), *range(2**63 - 20, 2**63)]
+    db.execute("CREATE TABLE t (part INT, id BIGINT, title TEXT, PRIMARY KEY (part, id))")
+    db.insert("t", [(part, number, "old") for part in (1, 2) for number in ids])
+    site.configure(NUMBERED)
+    site.start("run", "--workers", "1")
+    db.execute("UPDATE t SET title = CONCAT('new', id)")
+    db.execute("DELETE FROM t WHERE id = 30")
+    touched = set(ids) - {10, 44}
+
+    site.notify(*(f"t/2/{number}" for number in [*touched, 43, "007"]))
+    expected = {f"t{part}-{number}": b"old" for part in (1, 2) for number in ids}
+    expected |= {f"t2-{number}": f"new{number}".encode() for number in touched}
+    del expected["t2-30"]
+    assert cache.get_many([*expected, "t2-30", "t2-43", "t2-007"]) == expected
+
+
+@on_mysql
+def test_a_key_column_may_stop_being_a_number_while_stoker_runs(site, db, cache):
+    ids = range(100, 160)
+    db.execute("CREATE TABLE t (part INT, id INT, title TEXT)")
+    db.insert("t", [(1, number, "old") for number in ids])
+    site.configure(NUMBERED)
+    site.start("run", "--workers", "1")
+    # Beside a number, an ENUM stands for its position in the list.
+    db.execute("ALTER TABLE t MODIFY id VARCHAR(9)")
+    db.execute(f"ALTER TABLE t MODIFY id ENUM({', '.join(repr(str(number)) for number in ids)})")
+    db.execute("UPDATE t SET title = 'new'")
+
+    site.notify(*(f"t/1/{number}" for number in ids))
+    expected = {f"t1-{number}": b"new" for number in ids}
+    assert cache.get_many(expected) == expected

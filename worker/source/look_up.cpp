@@ -81,6 +81,11 @@ std::vector<Params> look_up_one(const Plan& plan, const Session& session, const 
   return entries ? std::move(*entries) : list_entries(plan, session);
 }
 
+bool are_integers(std::span<const db::Column> columns) {
+  return std::all_of(columns.begin(), columns.end(),
+                     [](const db::Column& column) { return column.kind == db::Kind::integer; });
+}
+
 // Two such values never equal each other, in any collation, so a row belongs to one binding at most.
 bool is_plain_id(const std::string& value) { return db::is_integer(value) && value[0] > '0'; }
 
@@ -122,7 +127,14 @@ bool look_up_together(const Plan& plan, const Session& session, std::span<const 
 }  // namespace
 
 std::vector<Params> list_entries(const Plan& plan, const Session& session) {
-  return plan.has_one_entry() ? std::vector<Params>(1) : entries_where(plan, session, {});
+  if (plan.has_one_entry()) return std::vector<Params>(1);
+  if (are_integers(plan.key_columns)) {
+    const Query& lister = plan.lister();
+    const db::Rows rows = lister.run(select_distinct_numbers(lister.blank(), plan.view.key_columns), session);
+    // A column's type may have changed since the plan was made.
+    if (are_integers(rows.columns)) return numbered_entries_of(rows);
+  }
+  return entries_where(plan, session, {});
 }
 
 std::vector<std::vector<Params>> look_up_entries(const Plan& plan, const Session& session,

@@ -25,6 +25,10 @@ std::string select_all(std::string_view query, std::string_view where = {}, std:
 std::string select_distinct(db::Database& database, std::string_view query,
                             const std::vector<std::string>& columns, std::string_view where = {});
 
+// The same for columns of numbers, whose equal values have equal bytes. Over a unique key this needs no
+// temporary table.
+std::string select_distinct_numbers(std::string_view query, const std::vector<std::string>& columns);
+
 // A condition that `columns` hold one of `tuples`. It is empty if no tuple fits the columns' kinds.
 std::string any_of_tuples(db::Database& database, std::span<const db::Column> columns,
                           std::span<const Tuple> tuples);
@@ -36,6 +40,9 @@ bool params_of(db::Row row, std::span<const std::size_t> positions, Params& para
 
 // The entries that rows name at `positions`: sorted, each once.
 std::vector<Params> entries_of(const db::Rows& rows, std::span<const std::size_t> positions);
+
+// Those of rows of distinct numbers, in their order, so that neighbours make a range.
+std::vector<Params> numbered_entries_of(const db::Rows& rows);
 
 // `count` positions in a row, from `first`.
 std::vector<std::size_t> consecutive(std::size_t first, std::size_t count);
