@@ -1,6 +1,6 @@
 #include "worker/store/memcached_store.hpp"
 
-#include <fmt/core.h>
+#include <fmt/compile.h>
 
 #include "protocol/limits.hpp"
 #include "protocol/text.hpp"
@@ -87,10 +87,10 @@ class BatchWriter {
     for (const std::size_t position : share.positions) {
       const ItemWrite& write = writes_[position];
       if (fits(*share.server, write)) {
-        exchange.requests.push_back({fmt::format("set {} {} {} {}\r\n", write.sent_key(), write.flags(),
-                                                 expiry, write.value().size()),
-                                     write.value(),
-                                     fmt::format("\r\ntouch {} {}\r\n", write.sent_key(), lasts), 2});
+        exchange.requests.push_back(
+            {fmt::format(FMT_COMPILE("set {} {} {} {}\r\n"), write.sent_key(), write.flags(), expiry,
+                         write.value().size()),
+             write.value(), fmt::format(FMT_COMPILE("\r\ntouch {} {}\r\n"), write.sent_key(), lasts), 2});
       } else {
         // For a value that is too large as well: the old one could never be brought up to date.
         exchange.requests.push_back({fmt::format("delete {}\r\n", write.sent_key())});
@@ -299,11 +299,10 @@ class MemcachedStore final : public Store {
 
   static void mark_absent(const Share& share, std::span<const ItemKey> keys, std::vector<bool>& present) {
     Exchange exchange{share.server->connect()};
-    exchange.requests.reserve(share.positions.size());
+    Request& request = exchange.requests.emplace_back(Request{.reply_lines = share.positions.size()});
     // `u` leaves the item where it is in the LRU.
-    for (const std::size_t position : share.positions) {
-      exchange.requests.push_back({fmt::format("mg {} u\r\n", keys[position].sent)});
-    }
+    for (const std::size_t position : share.positions)
+      request.head.append("mg ").append(keys[position].sent).append(" u\r\n");
     run_exchanges({&exchange, 1});
     if (!exchange.error.empty()) throw Unreachable(exchange.error);
     for (std::size_t i = 0; i < share.positions.size(); ++i)

@@ -12,17 +12,21 @@
 #include <cerrno>
 #include <memory>
 #include <system_error>
+#include <utility>
 
 #include "protocol/error.hpp"
 #include "protocol/text.hpp"
+#include "worker/now.hpp"
 
 namespace stoker::memcached {
 namespace {
 
 constexpr std::size_t requests_per_send = 256;  // Three pieces each, under IOV_MAX.
 constexpr std::size_t longest_reply = 1024;
-
-Instant now() { return std::chrono::steady_clock::now(); }
+constexpr std::size_t shortest_reply = 4;  // "HD" and the line's end.
+constexpr std::size_t receive_bytes = 16384;
+// memcached sends its replies 20 at a time.
+constexpr std::size_t replies_together = 20;
 
 [[noreturn]] void fail(int code) { throw Unreachable(std::generic_category().message(code)); }
 [[noreturn]] void fail_for_silence() { throw Unreachable("no answer in " + format_duration(patience)); }
@@ -71,7 +75,11 @@ class Transfer {
       if ((events & ~POLLOUT) != 0) receive();
       if (now() > start_by) end_ = exchange_.started;
       if ((events & POLLOUT) != 0 && sending()) send();
-      if (events == 0 && now() >= gives_up_at()) fail_for_silence();
+      if (events == 0 && now() >= gives_up_at()) {
+        receive();  // There may be less than the mark.
+        if (now() >= gives_up_at()) fail_for_silence();
+      }
+      move_low_water_mark();
     } catch (const Unreachable& fault) {
       exchange_.error = fault.what();
     }
@@ -80,6 +88,17 @@ class Transfer {
  private:
   [[nodiscard]] bool sending() const { return next_ < end_; }
   [[nodiscard]] bool owed() const { return exchange_.replies.size() < replies_due_; }
+
+  // Waking for each few replies would cost more than making the requests did. It ends at the default.
+  void move_low_water_mark() {
+    const std::size_t lines = replies_due_ - exchange_.replies.size();
+    // One reply may have come in part. While sending, a server may wait for the rest of the last request.
+    const int mark = lines <= replies_together || sending()
+                         ? 1
+                         : static_cast<int>(std::min((lines - 1) * shortest_reply, receive_bytes));
+    if (std::exchange(low_water_mark_, mark) != mark)
+      ::setsockopt(exchange_.socket, SOL_SOCKET, SO_RCVLOWAT, &mark, sizeof mark);
+  }
 
   void send() {
     std::array<iovec, 3 * requests_per_send> pieces;  // NOLINT(*-member-init): filled below.
@@ -114,7 +133,7 @@ class Transfer {
   }
 
   void receive() {
-    std::array<char, 16384> buffer;  // NOLINT(*-member-init): filled below.
+    std::array<char, receive_bytes> buffer;  // NOLINT(*-member-init): filled below.
     const ssize_t size = ::recv(exchange_.socket, buffer.data(), buffer.size(), 0);
     if (size == 0) throw Unreachable("it closed the connection");
     if (!moved(size)) return;
@@ -148,6 +167,7 @@ class Transfer {
   std::size_t next_ = 0;    // The first request that is not wholly sent,
   std::size_t offset_ = 0;  // and how much of it is.
   std::size_t replies_due_ = 0;
+  int low_water_mark_ = 1;
   std::string unread_;
   Instant moved_at_ = now();
 };
@@ -185,7 +205,7 @@ bool is_usable(const Descriptor& connection) {
 void read_lines(const Descriptor& connection, std::string_view command,
                 const std::function<bool(std::string_view)>& take) {
   if (::send(connection.get(), command.data(), command.size(), MSG_NOSIGNAL) < 0) fail(errno);
-  std::array<char, 16384> buffer{};
+  std::array<char, receive_bytes> buffer{};
   for (std::string unread; unread.size() <= longest_reply;) {
     pollfd readable{connection.get(), POLLIN, 0};
     if (!wait({&readable, 1}, now() + patience)) fail_for_silence();
