@@ -22,6 +22,8 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 if(CMAKE_UNITY_BUILD AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # g++ takes the joined files for headers.
   add_compile_options(-Wno-subobject-linkage)
+  # Its budget for inlining is meant for one file, and runs out before std::string's smallest functions.
+  add_compile_options(--param=inline-unit-growth=150)
 endif()
 
 find_program(CCACHE ccache)

@@ -38,6 +38,8 @@ std::string crawled_key(const View& view, const std::string& uri) {
 
 std::string View::key_of(std::string_view params, std::uint32_t page) const {
   if (crawled()) return crawled_key(*this, unescape_segment(params));
+  // Each sweep spells every key, and few values have anything to decode.
+  if (per_page == 0 && params.find('%') == std::string_view::npos) return key.fill_segments(params);
   std::vector<std::string> values = key_values(*this, params);
   if (per_page > 0) {
     const auto at = static_cast<std::ptrdiff_t>(position_of(key.variables(), "page"));

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "protocol/error.hpp"
+#include "protocol/tag.hpp"
 #include "protocol/text.hpp"
 
 namespace stoker {
@@ -41,6 +42,16 @@ KeyPattern::KeyPattern(std::string_view text) : text_(text) {
 std::string KeyPattern::fill(std::span<const std::string> values) const {
   std::string key = literals_[0];
   for (std::size_t i = 0; i < places_.size(); ++i) key.append(values[places_[i]]).append(literals_[i + 1]);
+  return key;
+}
+
+std::string KeyPattern::fill_segments(std::string_view joined) const {
+  std::string key = literals_[0];
+  for (std::size_t i = 0; i < places_.size(); ++i) {
+    std::string_view rest = joined;
+    for (std::size_t skipped = 0; skipped < places_[i]; ++skipped) take_segment(rest);
+    key.append(take_segment(rest)).append(literals_[i + 1]);
+  }
   return key;
 }
 

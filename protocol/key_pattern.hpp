@@ -22,6 +22,8 @@ class KeyPattern {
 
   // `values` are in the order of variables().
   [[nodiscard]] std::string fill(std::span<const std::string> values) const;
+  // The same, where the values are the segments of `joined`, taken as they are.
+  [[nodiscard]] std::string fill_segments(std::string_view joined) const;
   // The lists of values that fill() turns into `key`. "{a}{b}" has many, so the search is bounded.
   [[nodiscard]] std::vector<std::vector<std::string>> match(std::string_view key) const;
 

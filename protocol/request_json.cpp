@@ -1,8 +1,11 @@
 // Reads a request, and refuses one that is malformed or past a limit.
+#include <absl/container/inlined_vector.h>
 #include <fmt/core.h>
+#include <simdjson.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <span>
 
 #include "protocol/limits.hpp"
 #include "protocol/tag.hpp"
@@ -12,7 +15,11 @@
 namespace stoker {
 namespace {
 
-using Json = nlohmann::json;
+using Value = simdjson::dom::element;
+using Members = std::span<const simdjson::dom::key_value_pair>;
+
+// A parser keeps its memory, so only short requests share one.
+constexpr std::size_t short_request = 16384;
 
 struct Refused : std::runtime_error {
   Refused(ErrorCode given, const std::string& message) : runtime_error(message), code(given) {}
@@ -24,6 +31,10 @@ struct Refused : std::runtime_error {
 
 // Before parsing, so that megabytes of brackets cost no memory.
 void check_depth(std::string_view json) {
+  // A second bracket of either kind is rare, and is quicker to look for than to count.
+  if (json.find('{', 1) == std::string_view::npos &&
+      json.find('[', json.find('[') + 1) == std::string_view::npos)
+    return;
   int depth = 0;
   bool in_string = false;
   for (std::size_t i = 0; i < json.size(); ++i) {
@@ -39,72 +50,104 @@ void check_depth(std::string_view json) {
   }
 }
 
-// Null counts as left out.
-const Json* field(const Json& request, const char* name) {
-  const auto found = request.find(name);
-  return found == request.end() || found->is_null() ? nullptr : &*found;
+// simdjson takes a tenth of nlohmann's time, which was a third of an event's. But it does not say where a
+// text goes wrong, and it refuses a BOM and integers past 64 bits, which the protocol allows.
+Value parse(simdjson::dom::parser& parser, std::string_view json) {
+  if (Value value; parser.parse(json.data(), json.size()).get(value) == simdjson::SUCCESS) return value;
+  return parser.parse(nlohmann::json::parse(json).dump());
 }
 
-bool flag(const Json& request, const char* name) {
-  const Json* value = field(request, name);
-  if (value != nullptr && !value->is_boolean()) bad(fmt::format("\"{}\" must be true or false", name));
-  return value != nullptr && value->get<bool>();
+std::string spelling(Value value) {
+  const bool real = value.type() == simdjson::dom::element_type::DOUBLE;
+  return real ? nlohmann::json(static_cast<double>(value)).dump() : simdjson::minify(value);
 }
 
-std::string text(const Json& request, const char* name) {
-  const Json* value = field(request, name);
-  if (value == nullptr || !value->is_string()) bad(fmt::format("the request needs \"{}\", a string", name));
-  return value->get<std::string>();
-}
-
-std::vector<std::string> texts(const Json& request, const char* name) {
-  const Json* list = field(request, name);
-  if (list == nullptr) return {};
-  if (!list->is_array() || !std::all_of(list->begin(), list->end(), std::mem_fn(&Json::is_string)))
-    bad(fmt::format("\"{}\" must be a list of strings", name));
-  if (list->size() > limits::request_tags) {
-    too_large(fmt::format("the request has {} {}, over the limit of {}; send them in several requests",
-                          list->size(), name, limits::request_tags));
+// Of two members with one name the last counts, as in PHP and JavaScript.
+inline std::optional<Value> member(Members request, std::string_view name) {
+  for (auto each = request.rbegin(); each != request.rend(); ++each) {
+    if (each->key == name) return each->value;
   }
-  return list->get<std::vector<std::string>>();
+  return std::nullopt;
 }
 
-Wait wait(const Json& request) {
+// Null counts as left out.
+inline std::optional<Value> field(Members request, std::string_view name) {
+  const std::optional<Value> value = member(request, name);
+  return value && value->is_null() ? std::nullopt : value;
+}
+
+bool flag(Members request, std::string_view name) {
+  const auto value = field(request, name);
+  if (value && !value->is_bool()) bad(fmt::format("\"{}\" must be true or false", name));
+  return value && static_cast<bool>(*value);
+}
+
+std::string text(Members request, std::string_view name) {
+  const auto value = field(request, name);
+  if (!value || !value->is_string()) bad(fmt::format("the request needs \"{}\", a string", name));
+  return std::string(value->get_string().value());
+}
+
+// A number stands for its spelling.
+std::string text_of(Value value) {
+  return value.is_string() ? std::string(value.get_string().value()) : spelling(value);
+}
+
+std::vector<std::string> texts(Members request, std::string_view name) {
+  const auto list = field(request, name);
+  if (!list) return {};
+  const auto refuse = [&] { bad(fmt::format("\"{}\" must be a list of strings", name)); };
+  if (!list->is_array()) refuse();
+  const simdjson::dom::array items(*list);
+  if (items.size() > limits::request_tags) {
+    too_large(fmt::format("the request has {} {}, over the limit of {}; send them in several requests",
+                          items.size(), name, limits::request_tags));
+  }
+  std::vector<std::string> all;
+  all.reserve(items.size());
+  for (const Value item : items) {
+    if (!item.is_string()) refuse();
+    all.emplace_back(item.get_string().value());
+  }
+  return all;
+}
+
+Wait wait(Members request) {
   Duration timeout = limits::default_wait;
-  if (const Json* value = field(request, "timeout_ms")) {
-    if (!value->is_number() || value->get<double>() < 0) bad("\"timeout_ms\" must be a number, 0 or more");
-    if (value->get<double>() > static_cast<double>(limits::longest_wait.count()))
+  if (const auto value = field(request, "timeout_ms")) {
+    const double given = value->is_number() ? static_cast<double>(*value) : -1;
+    if (given < 0) bad("\"timeout_ms\" must be a number, 0 or more");
+    if (given > static_cast<double>(limits::longest_wait.count()))
       too_large(fmt::format("\"timeout_ms\" is over the limit of {}", limits::longest_wait.count()));
-    timeout = Duration{value->get<std::int64_t>()};
+    timeout = Duration{static_cast<std::int64_t>(given)};
   }
   return flag(request, "wait") ? Wait(timeout) : std::nullopt;
 }
 
-std::optional<WallTime> time_at(const Json& request) {
-  const Json* value = field(request, "at");
-  if (value == nullptr) return std::nullopt;
-  const auto time = parse_time(value->is_string() ? value->get<std::string>() : value->dump());
+std::optional<WallTime> time_at(Members request) {
+  const auto value = field(request, "at");
+  if (!value) return std::nullopt;
+  const auto time = parse_time(text_of(*value));
   if (!time) bad(R"("at" must be Unix seconds, or a time such as "2027-01-01T09:00:00Z")");
   return time;
 }
 
-Request want(const Json& request) {
+Request want(Members request) {
   Want want{text(request, "view"), {}, wait(request)};
-  const Json* params = field(request, "params");
+  const auto params = field(request, "params");
   // PHP writes an empty map as [].
-  if (params == nullptr || (params->is_array() && params->empty())) return want;
+  if (!params || (params->is_array() && params->get_array().size() == 0)) return want;
   if (!params->is_object()) bad(R"("params" must be an object, such as {"id": 5})");
-  for (const auto& param : params->items()) {
-    const Json& value = param.value();
-    if (!value.is_string() && !value.is_number())
-      bad(fmt::format("the param {} must be a string or a number", quote(param.key())));
-    want.params[param.key()] = value.is_string() ? value.get<std::string>() : value.dump();
+  for (const auto param : simdjson::dom::object(*params)) {
+    if (!param.value.is_string() && !param.value.is_number())
+      bad(fmt::format("the param {} must be a string or a number", quote(param.key)));
+    want.params[std::string(param.key)] = text_of(param.value);
   }
   return want;
 }
 
-Request notify(const Json& request) {
-  if (field(request, "tags") == nullptr) bad("\"notify\" needs \"tags\", a list of strings");
+Request notify(Members request) {
+  if (!field(request, "tags")) bad("\"notify\" needs \"tags\", a list of strings");
   Notify event{.tags = texts(request, "tags"),
                .wait = wait(request),
                .dry_run = flag(request, "dry_run"),
@@ -117,28 +160,28 @@ Request notify(const Json& request) {
   return event;
 }
 
-Request entries(const Json& request) {
-  const Json* from = field(request, "from");
-  if (from != nullptr && !from->is_number_unsigned()) bad(R"("from" must be the "next" of an earlier reply)");
-  return AskEntries{text(request, "view"), from == nullptr ? 0 : from->get<std::uint64_t>()};
+Request entries(Members request) {
+  const auto from = field(request, "from");
+  if (from && !from->is_uint64()) bad(R"("from" must be the "next" of an earlier reply)");
+  return AskEntries{text(request, "view"), from ? static_cast<std::uint64_t>(*from) : 0};
 }
 
-Request repair(const Json& request) {
+Request repair(Members request) {
   Repair repair{text(request, "view"), texts(request, "entries"), wait(request)};
-  if (const Json* pages = field(request, "pages")) {
-    if (!pages->is_number_unsigned() || *pages > limits::pages)
+  if (const auto pages = field(request, "pages")) {
+    if (!pages->is_uint64() || static_cast<std::uint64_t>(*pages) > limits::pages)
       bad(fmt::format("\"pages\" must be a whole number, at most {}", limits::pages));
-    repair.pages = pages->get<std::uint32_t>();
+    repair.pages = static_cast<std::uint32_t>(static_cast<std::uint64_t>(*pages));
   }
   for (Params& params : repair.entries) params = params_from_text(params);
   return repair;
 }
 
-Request read(const Json& request, std::string_view named) {
-  if (const Json* version = field(request, "v"); version != nullptr && *version != 1)
+Request read(Members request, std::string_view named) {
+  if (const auto version = field(request, "v");
+      version && !(version->is_number() && static_cast<double>(*version) == 1))
     bad("this stoker speaks version 1 of the protocol; send \"v\": 1, or upgrade stoker");
-  const std::string op =
-      named.empty() || field(request, "op") != nullptr ? text(request, "op") : std::string(named);
+  const std::string op = named.empty() || field(request, "op") ? text(request, "op") : std::string(named);
   if (!named.empty() && op != named)
     bad(fmt::format("the path names the op {} and the body {}; leave \"op\" out", quote(named), quote(op)));
   if (op == "notify") return notify(request);
@@ -178,13 +221,17 @@ ParsedRequest parse_request(std::string_view json, std::string_view op) {
                             json.size(), limits::request_bytes));
     }
     check_depth(json);
-    const Json request = Json::parse(json);
+    thread_local simdjson::dom::parser shared;
+    simdjson::dom::parser own;
+    const Value request = parse(json.size() <= short_request ? shared : own, json);
     if (!request.is_object()) bad(R"(a request must be a JSON object, such as {"op":"status"})");
-    if (const auto id = request.find("id"); id != request.end()) parsed.id = id->dump();
-    parsed.content = read(request, op);
+    absl::InlinedVector<simdjson::dom::key_value_pair, 8> members;
+    for (const auto each : simdjson::dom::object(request)) members.push_back(each);
+    if (const auto id = member(members, "id")) parsed.id = spelling(*id);
+    parsed.content = read(members, op);
   } catch (const Refused& refused) {
     parsed.content = Refusal{refused.code, refused.what()};
-  } catch (const Json::exception& error) {
+  } catch (const nlohmann::json::exception& error) {
     // The library ends its message with the token that it was reading, which may be megabytes long.
     const std::string_view detail = error.what();
     const std::string_view cause = detail.substr(detail.find(']') + 2);

@@ -1,5 +1,7 @@
 #include "protocol/tag.hpp"
 
+#include <algorithm>
+
 namespace stoker {
 
 std::string normalise_tag(std::string_view text) {
@@ -20,18 +22,18 @@ bool tags_overlap(std::string_view a, std::string_view b) {
 }
 
 void append_escaped(std::string& out, std::string_view value) {
-  for (const char c : value) {
-    if (c == '/') {
-      out += "%2F";
-    } else if (c == '%') {
-      out += "%25";
-    } else {
-      out += c;
-    }
+  while (true) {
+    const auto* special =
+        std::find_if(value.begin(), value.end(), [](char c) { return c == '/' || c == '%'; });
+    out.append(value.data(), static_cast<std::size_t>(special - value.begin()));
+    if (special == value.end()) return;
+    out += *special == '/' ? "%2F" : "%25";
+    value = {special + 1, value.end()};
   }
 }
 
 std::string unescape_segment(std::string_view segment) {
+  if (segment.find('%') == std::string_view::npos) return std::string(segment);
   std::string value;
   for (std::size_t i = 0; i < segment.size(); ++i) {
     const std::string_view code = segment[i] == '%' ? segment.substr(i + 1, 2) : std::string_view{};

@@ -1,5 +1,6 @@
 #include "protocol/tag_pattern.hpp"
 
+#include <absl/container/inlined_vector.h>
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -7,7 +8,6 @@
 #include "protocol/error.hpp"
 #include "protocol/key_pattern.hpp"
 #include "protocol/limits.hpp"
-#include "protocol/tag.hpp"
 #include "protocol/text.hpp"
 
 namespace stoker {
@@ -44,23 +44,49 @@ std::string TagPattern::fill(std::span<const std::string_view> values) const {
   return tag;
 }
 
-std::optional<Binding> TagPattern::bind(std::string_view tag) const {
-  Binding binding;
+template <typename Values>
+bool TagPattern::match(std::string_view tag, Values& values) const {
   for (const Segment& segment : segments_) {
     if (tag.empty()) break;
     std::string_view text = take_segment(tag);
-    if (!text.starts_with(segment.before)) return std::nullopt;
+    if (!text.starts_with(segment.before)) return false;
     text.remove_prefix(segment.before.size());
     if (!segment.variable) {
       if (text.empty()) continue;
-      return std::nullopt;
+      return false;
     }
-    if (!text.ends_with(segment.after)) return std::nullopt;
+    if (!text.ends_with(segment.after)) return false;
     text.remove_suffix(segment.after.size());
-    const std::string value = unescape_segment(text);
-    if (binding.try_emplace(variables_[*segment.variable], value).first->second != value) return std::nullopt;
+    if (*segment.variable == values.size()) {
+      values.push_back(text);
+    } else if (unescape_segment(values[*segment.variable]) != unescape_segment(text)) {
+      return false;
+    }
   }
+  return true;
+}
+
+std::optional<Binding> TagPattern::bind(std::string_view tag) const {
+  std::vector<std::string_view> values;
+  if (!match(tag, values)) return std::nullopt;
+  Binding binding;
+  for (std::size_t i = 0; i < values.size(); ++i) binding.emplace(variables_[i], unescape_segment(values[i]));
   return binding;
+}
+
+std::optional<Params> TagPattern::bind_params(std::string_view tag,
+                                              std::span<const std::string> columns) const {
+  absl::InlinedVector<std::string_view, 4> values;
+  if (!match(tag, values)) return std::nullopt;
+  Params params;
+  for (const std::string& column : columns) {
+    const auto at = static_cast<std::size_t>(std::find(variables_.begin(), variables_.end(), column) -
+                                             variables_.begin());
+    if (at >= values.size()) return std::nullopt;
+    if (&column != columns.data()) params += '/';
+    append_escaped(params, unescape_segment(values[at]));
+  }
+  return params;
 }
 
 }  // namespace stoker

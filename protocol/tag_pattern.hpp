@@ -8,6 +8,8 @@
 #include <string_view>
 #include <vector>
 
+#include "protocol/tag.hpp"
+
 namespace stoker {
 
 // The values that a tag gives to a pattern's variables.
@@ -27,6 +29,9 @@ class TagPattern {
   [[nodiscard]] std::string fill(std::span<const std::string_view> values) const;
   // What a normalised tag binds, or nothing if it overlaps no tag that this pattern can make.
   [[nodiscard]] std::optional<Binding> bind(std::string_view tag) const;
+  // What it binds to `columns`, packed, or nothing unless it binds them all. Quicker than bind().
+  [[nodiscard]] std::optional<Params> bind_params(std::string_view tag,
+                                                  std::span<const std::string> columns) const;
 
   bool operator==(const TagPattern& other) const { return text_ == other.text_; }
 
@@ -36,6 +41,10 @@ class TagPattern {
     std::optional<std::size_t> variable;
     std::string after;
   };
+
+  // Appends the bound values to a list, still escaped and in the order of variables().
+  template <typename Values>
+  bool match(std::string_view tag, Values& values) const;
 
   std::string text_;
   std::vector<std::string> variables_;

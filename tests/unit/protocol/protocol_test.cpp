@@ -80,6 +80,7 @@ TEST_CASE("a key pattern matches what it fills") {
     RC_ASSERT(std::count(matches.begin(), matches.end(), values) == 1);
     for (const Strings& match : matches) RC_ASSERT(pattern.fill(match) == key);
   });
+  CHECK(KeyPattern("f{a}c{b}-{a}{c}").fill_segments("12//3") == "f12c-123");
 }
 
 TEST_CASE("a tag binds the variables that it reaches") {
@@ -89,6 +90,11 @@ TEST_CASE("a tag binds the variables that it reaches") {
   CHECK(pattern.bind("book/1/node:2.x/title") == Binding{{"book", "1"}, {"id", "2"}});
   CHECK_FALSE(pattern.bind("books/1"));
   CHECK_FALSE(pattern.bind("book/1/node:2"));
+  CHECK(pattern.bind_params("book", {}) == "");
+  CHECK_FALSE(pattern.bind_params("book/1", Strings{"book", "id"}));
+  CHECK_FALSE(pattern.bind_params("book/1/node:2.x", Strings{"other"}));
+  CHECK(TagPattern("{a}/x{a}").bind("1/x1") == Binding{{"a", "1"}});
+  CHECK_FALSE(TagPattern("{a}/x{a}").bind("1/x2"));
   CHECK_THROWS_WITH(TagPattern("/"), Contains("empty"));
   CHECK_THROWS_WITH(TagPattern("{a}-{b}"), Contains("two variables"));
 
@@ -98,6 +104,8 @@ TEST_CASE("a tag binds the variables that it reaches") {
     const std::string tag = pattern.fill(std::vector<std::string_view>{book, id});
     RC_ASSERT(normalise_tag(tag) == tag);
     RC_ASSERT(pattern.bind(tag).value_or(Binding{}) == (Binding{{"book", book}, {"id", id}}));
+    RC_ASSERT(pattern.bind_params(tag, Strings{"id", "book"}).value_or("none") ==
+              pack_params(Strings{id, book}));
   });
 }
 
@@ -126,6 +134,24 @@ TEST_CASE("users' text stays on one line of a message") {
   CHECK(quote("a\"\n") == R"("a\"\n")");
   CHECK(one_line("a\n\x1B") == R"(a\x0A\x1B)");
   CHECK(nearest("qeury", {"key", "query", "keys"}) == "query");
+}
+
+TEST_CASE("any JSON that means a request is read as it") {
+  const auto tags = [](const std::string& json) {
+    return std::get<Notify>(std::get<Request>(parse_request(json).content)).tags;
+  };
+  CHECK(tags("\xEF\xBB\xBF{\"op\":\"notify\",\"tags\":[\"a\"]}\r\n") == Strings{"a"});
+  CHECK(tags(R"({"op":"notify","tags":["a"],"id":123456789012345678901234567890})") == Strings{"a"});
+  CHECK(tags(R"({"tags":["a"],"op":"notify","v":1.0,"at":null,"t\u0061gs":["\/b\u0000"]})") ==
+        Strings{std::string("b\0", 2)});
+  CHECK(tags(R"({"op":"notify","tags":["a"],"x":")" + std::string(20'000, '[') + "\"}") == Strings{"a"});
+
+  const ParsedRequest want = parse_request(
+      R"({"op":"want","id":2.0,"view":"v","params":{"a":1e2,"b":18446744073709551615,"c":-3}})");
+  CHECK(want.id == "2.0");
+  CHECK(std::get<Want>(std::get<Request>(want.content)).params ==
+        Binding{{"a", "100.0"}, {"b", "18446744073709551615"}, {"c", "-3"}});
+  CHECK_THAT(std::get<Refusal>(parse_request(R"({"op":"status",})").content).message, Contains("column 16"));
 }
 
 TEST_CASE("worker messages survive the wire") {
