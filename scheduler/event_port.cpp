@@ -1,8 +1,6 @@
 #include "scheduler/event_port.hpp"
 
-#include <algorithm>
-#include <zmq_addon.hpp>
-
+#include "protocol/codec.hpp"
 #include "protocol/wire.hpp"
 #include "scheduler/listener.hpp"
 
@@ -10,48 +8,77 @@ namespace stoker {
 namespace {
 
 // Then the workers and the disk have their turn.
-constexpr Duration longest_turn{5};
+constexpr Duration longest_turn{2};
+// The requests of a group share a reading of the clocks.
+constexpr std::size_t group_bytes = 2048;
+constexpr std::size_t most_ahead_bytes = 16 * group_bytes;
 
-// The sender's name, and all up to the empty delimiter if it sent one.
-std::size_t envelope_size(const std::vector<zmq::message_t>& frames) {
-  const auto delimiter = std::find_if(frames.begin(), frames.end() - 1, std::mem_fn(&zmq::message_t::empty));
-  return delimiter == frames.end() - 1 ? 1 : static_cast<std::size_t>(delimiter - frames.begin()) + 1;
-}
+// A request's id is a serial number over its sender's place. The top two bits are left to the mailbox.
+constexpr unsigned place_bits = 24;
+constexpr std::uint64_t serials = std::uint64_t{1} << (62 - place_bits);
 
 }  // namespace
 
 std::size_t EventPort::receive(core::Core& core) {
-  const core::RequestId first = next_request_;
+  const std::uint64_t before = requests_;
   const Instant until = std::chrono::steady_clock::now() + longest_turn;
-  for (core::Now now; now.instant < until;) {
-    Sender sender;
-    std::vector<zmq::message_t>& frames = sender.envelope;
-    frames.reserve(3);
-    if (!zmq::recv_multipart(socket_, std::back_inserter(frames), zmq::recv_flags::dontwait)) break;
-    const std::size_t envelope = envelope_size(frames);
-    ParsedRequest parsed =
-        frames.size() == envelope + 1
-            ? parse_request(frames.back().to_string_view())
-            : ParsedRequest{"", Refusal{ErrorCode::bad_request, "a request is one frame of JSON"}};
-    frames.resize(envelope);
-    sender.id = std::move(parsed.id);
+  for (core::Now now; now.instant < until && (has_read_ahead() || read_ahead());) {
     now = read_clocks();
-    if (const auto* refusal = std::get_if<Refusal>(&parsed.content)) {
-      send(sender, *refusal);
-      continue;
-    }
-    senders_.emplace(next_request_, std::move(sender));
-    core.request(now, next_request_++, std::get<Request>(parsed.content));
+    for (const auto& [place, request] : parsed_)
+      core.request(now, (++requests_ % serials) << place_bits | place, request);
+    parsed_.clear();
+    read_bytes_ = 0;
   }
-  return next_request_ - first;
+  return requests_ - before;
 }
 
-void EventPort::reply(core::RequestId id, const Reply& reply) { send(senders_.extract(id).mapped(), reply); }
+bool EventPort::read_ahead() {
+  if (parsed_.empty()) read_bytes_ = 0;
+  const std::size_t before = read_bytes_;
+  while (before < most_ahead_bytes && read_bytes_ < before + group_bytes && read_request()) {
+  }
+  return read_bytes_ > before;
+}
 
-void EventPort::send(Sender& sender, const Reply& reply) {
-  sender.envelope.emplace_back(format_reply(reply, sender.id));
+bool EventPort::read_request() {
+  zmq::message_t frame;
+  if (!socket_.recv(frame, zmq::recv_flags::dontwait)) return false;
+  const std::uint32_t place = senders_.add();
+  Sender& sender = senders_[place];
+  // The envelope is the sender's name, and all up to the empty delimiter if it sent one.
+  std::size_t envelope = 0;
+  for (bool delimited = false; frame.more(); static_cast<void>(socket_.recv(frame))) {
+    Encoder(sender.envelope).put(frame.to_string_view());
+    if (envelope == 0 || (frame.empty() && !std::exchange(delimited, true)))
+      envelope = sender.envelope.size();
+  }
+  read_bytes_ += sender.envelope.size() + frame.size();
+  ParsedRequest parsed =
+      envelope == sender.envelope.size()
+          ? parse_request(frame.to_string_view())
+          : ParsedRequest{"", Refusal{ErrorCode::bad_request, "a request is one frame of JSON"}};
+  sender.envelope.resize(envelope);
+  sender.id = std::move(parsed.id);
+  if (auto* request = std::get_if<Request>(&parsed.content)) {
+    parsed_.emplace_back(place, std::move(*request));
+  } else {
+    send(place, std::get<Refusal>(parsed.content));
+  }
+  return true;
+}
+
+void EventPort::reply(core::RequestId id, const Reply& reply) { send(id % (1U << place_bits), reply); }
+
+void EventPort::send(std::uint32_t place, const Reply& reply) {
+  // Moved out, so that the place keeps no memory.
+  const Sender sender = std::move(senders_[place]);
+  senders_.remove(place);
   // A ROUTER drops what it cannot deliver; the client's time-out covers that.
-  static_cast<void>(zmq::send_multipart(socket_, sender.envelope, zmq::send_flags::dontwait));
+  for (Decoder frames(sender.envelope); !frames.rest().empty();) {
+    socket_.send(zmq::buffer(frames.take<std::string_view>()),
+                 zmq::send_flags::sndmore | zmq::send_flags::dontwait);
+  }
+  socket_.send(zmq::buffer(format_reply(reply, sender.id)), zmq::send_flags::dontwait);
 }
 
 }  // namespace stoker

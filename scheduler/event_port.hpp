@@ -1,11 +1,10 @@
 // The `events` endpoint: requests in, replies out.
 #pragma once
 
-#include <absl/container/flat_hash_map.h>
-
 #include <zmq.hpp>
 
 #include "scheduler/core/core.hpp"
+#include "scheduler/core/slab.hpp"
 
 namespace stoker {
 
@@ -17,19 +16,25 @@ class EventPort {
   // Gives the core what has arrived, up to a bound, so that one commit covers many events. Returns how
   // many requests that was.
   std::size_t receive(core::Core& core);
+  // Parses a few more requests for the next receive(). Returns false if there are none, or enough wait.
+  bool read_ahead();
+  [[nodiscard]] bool has_read_ahead() const { return !parsed_.empty(); }
   void reply(core::RequestId id, const Reply& reply);
 
  private:
   struct Sender {
-    std::vector<zmq::message_t> envelope;
+    std::string envelope;  // Its frames, each after its length.
     std::string id;
   };
 
-  void send(Sender& sender, const Reply& reply);
+  bool read_request();
+  void send(std::uint32_t place, const Reply& reply);
 
   zmq::socket_t socket_;
-  core::RequestId next_request_ = 1;
-  absl::flat_hash_map<core::RequestId, Sender> senders_;
+  core::Slab<Sender> senders_;
+  std::vector<std::pair<std::uint32_t, Request>> parsed_;  // Each with its place in `senders_`.
+  std::size_t read_bytes_ = 0;                             // Since the core was last given requests.
+  std::uint64_t requests_ = 0;
 };
 
 }  // namespace stoker

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <array>
 #include <csignal>
+#include <future>
 
 #include "protocol/log.hpp"
 #include "scheduler/access_logs.hpp"
@@ -107,7 +108,8 @@ class Server::Loop {
   void listen_once(int signals) {
     const Instant now = std::chrono::steady_clock::now();
     const Instant due = std::min(core_->next_wake(), flooded_ ? flood_.held_until() : Instant::max());
-    const Instant wake = draining() ? now + sleep_while_draining : std::clamp(due, now, now + longest_sleep);
+    Instant wake = draining() ? now + sleep_while_draining : std::clamp(due, now, now + longest_sleep);
+    if (events_.has_read_ahead()) wake = now;
     std::array<zmq::pollitem_t, 4> items{{{workers_.socket().handle(), 0, ZMQ_POLLIN, 0},
                                           {events_.socket().handle(), 0, ZMQ_POLLIN, 0},
                                           {nullptr, signals, ZMQ_POLLIN, 0},
@@ -115,7 +117,7 @@ class Server::Loop {
     // Not cppzmq's poll, which throws when a stop and a continue interrupt it.
     zmq_poll(items.data(), items.size(), std::chrono::ceil<Duration>(wake - now).count());
     if (items[0].revents != 0) workers_.receive(*core_);
-    if (items[1].revents != 0) {
+    if (items[1].revents != 0 || events_.has_read_ahead()) {
       const std::size_t requests = events_.receive(*core_);
       flood_.arrived(requests, std::chrono::steady_clock::now());
     }
@@ -152,7 +154,7 @@ class Server::Loop {
     const std::optional<core::Block> block = core_->unsaved();
     if (!block) return false;
     try {
-      state_.append(*block);
+      flooded_ ? append_while_reading(*block) : state_.append(*block);
       core_->saved();
       save_failed_ = false;
     } catch (const Error& error) {
@@ -160,6 +162,19 @@ class Server::Loop {
       save_failed_ = true;
     }
     return !save_failed_;
+  }
+
+  // The core must wait for the disk, but the next requests can be parsed meanwhile.
+  void append_while_reading(const core::Block& block) {
+    std::future<void> appended = std::async(std::launch::async, [&] { state_.append(block); });
+    while (appended.wait_for(Duration{}) != std::future_status::ready && events_.read_ahead()) {
+    }
+    appended.get();
+  }
+
+  void send(core::RequestId id, Reply&& reply) {
+    if (auto* status = std::get_if<Status>(&reply)) complete(*status);
+    Mailbox::owns(id) ? mailbox_.reply(id, std::move(reply)) : events_.reply(id, reply);
   }
 
   void deliver() {
@@ -171,10 +186,8 @@ class Server::Loop {
       core_->undelivered(worker, job->lease);
       recalled = true;
     }
-    for (auto& [id, reply] : output.replies) {
-      if (auto* status = std::get_if<Status>(&reply)) complete(*status);
-      Mailbox::owns(id) ? mailbox_.reply(id, std::move(reply)) : events_.reply(id, reply);
-    }
+    for (const auto& [id, done] : output.acknowledgements) send(id, done);
+    for (auto& [id, reply] : output.replies) send(id, std::move(reply));
     if (!recalled) return;
     dispatch();
     deliver();

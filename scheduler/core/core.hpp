@@ -54,6 +54,8 @@ struct Block {
 
 struct Output {
   std::vector<std::pair<RequestId, Reply>> replies;
+  // The replies that waited for the disk alone. They come in floods, and a Reply is ten times the size.
+  std::vector<std::pair<RequestId, Done>> acknowledgements;
   std::vector<std::pair<WorkerId, ToWorker>> messages;
 };
 

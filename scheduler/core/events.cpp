@@ -12,9 +12,8 @@ namespace stoker::core {
 namespace {
 
 // Where the content was: the entries whose last build reported a tag that overlaps.
-std::vector<EntryId> recorded_entries(const Model& model, std::string_view tag,
-                                      TagIndex::Searched& searched) {
-  std::vector<EntryId> found;
+TagIndex::Found recorded_entries(const Model& model, std::string_view tag, TagIndex::Searched& searched) {
+  TagIndex::Found found;
   model.graph.tags.overlapping(tag, searched, found);
   std::sort(found.begin(), found.end());
   found.erase(std::unique(found.begin(), found.end()), found.end());
@@ -29,13 +28,10 @@ struct Reach {
 };
 
 Reach reach(const View& view, const TagPattern& pattern, std::string_view tag) {
+  if (std::optional<Params> params = pattern.bind_params(tag, view.key_columns))
+    return {Reach::entry, std::move(*params)};
   std::optional<Binding> binding = pattern.bind(tag);
   if (!binding) return {};
-  std::vector<std::string_view> values;
-  for (const std::string& column : view.key_columns) {
-    if (const auto bound = binding->find(column); bound != binding->end()) values.push_back(bound->second);
-  }
-  if (values.size() == view.key_columns.size()) return {Reach::entry, pack_params(values)};
   if (binding->empty()) return {Reach::whole_view};
   for (const auto& [variable, sql] : view.find) {
     if (sql.empty() && binding->contains(variable)) return {};
@@ -49,13 +45,20 @@ bool has_room(const Model& model, const ViewState& view, std::string_view params
          model.graph.find(view.id, params);
 }
 
+// The usual edit names an entry that has its tag, and this is cheaper than finding that entry again.
+bool is_sole(const Model& model, std::span<const EntryId> recorded, const ViewState& view,
+             std::string_view params) {
+  return recorded.size() == 1 && model.graph.view_of(recorded[0]) == view.id &&
+         model.graph[recorded[0]].params.view() == params;
+}
+
 void touch_named(Model& model, ViewState& view, std::string_view params, const Touch& touch) {
   const std::uint64_t known = view.counts.entries;
   touch_found(model, view, params, touch);
   if (view.counts.entries > known) view.note_named();
 }
 
-void touch_recorded(Model& model, const std::vector<EntryId>& entries, Touch& touch) {
+void touch_recorded(Model& model, std::span<const EntryId> entries, Touch& touch) {
   const Lane lane = touch.lane;
   std::vector<std::size_t> per_view;
   if (entries.size() > limits::edit_entries) {
@@ -85,7 +88,7 @@ void apply_event(Model& model, const std::vector<std::string>& tags, const Waite
     if (!model.leases.empty()) model.changes.record(tag, model.clock);
 
     Touch touch{Cause(tag, model.now.instant, model.clock, true), lane, model.next_lease, waiters};
-    const std::vector<EntryId> recorded = recorded_entries(model, tag, searched);
+    const TagIndex::Found recorded = recorded_entries(model, tag, searched);
     touch_recorded(model, recorded, touch);
     for (const EntryId id : leading_pages(model, tag, recorded)) {
       mark_stale(model, id, touch);
@@ -96,6 +99,7 @@ void apply_event(Model& model, const std::vector<std::string>& tags, const Waite
       if (!view || view->retired) continue;
       for (const TagPattern& pattern : view->view().depends) {
         Reach target = reach(view->view(), pattern, tag);
+        if (target.kind == Reach::entry && is_sole(model, recorded, *view, target.params)) continue;
         if (target.kind == Reach::entry && !has_room(model, *view, target.params))
           target.kind = Reach::whole_view;
         idle = idle && target.kind == Reach::nothing;
@@ -106,7 +110,8 @@ void apply_event(Model& model, const std::vector<std::string>& tags, const Waite
       }
     }
     // An earlier tag of this event may have taken the entries that the two share.
-    if (TagIndex::Searched anew; idle && recorded_entries(model, tag, anew).empty()) ++model.idle_tags;
+    if (TagIndex::Searched anew; idle && (searched.empty() || recorded_entries(model, tag, anew).empty()))
+      ++model.idle_tags;
   }
 }
 

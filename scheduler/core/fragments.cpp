@@ -61,7 +61,7 @@ void ensure_tags(Model& model, EntryId id) {
 }
 
 void touch_includers(Model& model, EntryId id, Touch touch) {
-  std::vector<EntryId> includers;
+  TagIndex::Found includers;
   TagIndex::Searched searched;
   model.graph.tags.overlapping(fragment_tag(model.key_of(id)), searched, includers);
   std::sort(includers.begin(), includers.end());

@@ -1,5 +1,7 @@
 #include "scheduler/core/graph.hpp"
 
+#include "scheduler/core/id_set.hpp"
+
 namespace stoker::core {
 namespace {
 
@@ -33,6 +35,8 @@ EntryId Graph::add(ViewId view, std::string_view params) {
   const EntryId id = shelf(view).free.back();
   shelf(view).free.pop_back();
   place(id, params);
+  make_room(names_);
+  names_.insert(id);
   return id;
 }
 
@@ -72,7 +76,14 @@ void Graph::restored() {
       free_chunks_.push_back(chunk);
     }
   }
-  keys_.reserve(names_.size());
+  // Only now is their number known, and growing a table would hash them all again and again.
+  std::size_t count = 0;
+  for (EntryId id = 0; id < end(); ++id) count += holds(id) ? 1 : 0;
+  names_.reserve(count);
+  keys_.reserve(count);
+  for (EntryId id = 0; id < end(); ++id) {
+    if (holds(id)) names_.insert(id);
+  }
 }
 
 std::optional<EntryId> Graph::next(ViewId view, std::size_t& position) const {
@@ -99,6 +110,7 @@ std::optional<EntryId> Graph::find_owner(std::string_view key,
 
 void Graph::own_key(EntryId id, std::string_view key) {
   (*this)[id].key_hash = hash_key(key);
+  make_room(keys_);
   keys_.insert(id);
 }
 
@@ -122,7 +134,6 @@ void Graph::note_free_slots(std::uint32_t chunk) {
 void Graph::place(EntryId id, std::string_view params) {
   (*this)[id].params = ShortText(params);
   (*this)[id].live = true;
-  names_.insert(id);
 }
 
 }  // namespace stoker::core

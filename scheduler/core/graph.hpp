@@ -36,7 +36,7 @@ class Graph {
   // The view must be empty.
   void remove_view(ViewId view);
 
-  // For reading the state: false if the id cannot be the view's. Call restored() before the next add().
+  // For reading the state: false if the id cannot be the view's. Call restored() before find() or add().
   [[nodiscard]] bool add_at(EntryId id, ViewId view, std::string_view params);
   void restored();
 

@@ -53,7 +53,7 @@ Rank rank_of(const ViewState& view) { return base_rank(view.view(), view.view().
 
 // A page that names the tag first is about it. Failing that, a list has more tags than what it lists.
 std::vector<EntryId> leading_pages(const Model& model, std::string_view tag,
-                                   const std::vector<EntryId>& touched) {
+                                   std::span<const EntryId> touched) {
   std::vector<std::pair<std::pair<bool, std::size_t>, EntryId>> pages;
   for (const EntryId id : touched) {
     if (!model.view_of(id).fetches() || model.view_of(id).retired) continue;

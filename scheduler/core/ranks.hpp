@@ -11,7 +11,7 @@ Rank rank_of(const ViewState& view);
 
 // Of the pages that one tag touched, those that are about it, and do not merely list it.
 std::vector<EntryId> leading_pages(const Model& model, std::string_view tag,
-                                   const std::vector<EntryId>& touched);
+                                   std::span<const EntryId> touched);
 // For a stale entry.
 void move_to_front(Model& model, EntryId id);
 

@@ -1,6 +1,7 @@
 #include "scheduler/core/tag_index.hpp"
 
 #include "protocol/tag.hpp"
+#include "scheduler/core/id_set.hpp"
 
 namespace stoker::core {
 
@@ -48,7 +49,7 @@ std::size_t TagIndex::count(std::uint32_t list) const {
   return count;
 }
 
-void TagIndex::overlapping(std::string_view tag, Searched& searched, std::vector<EntryId>& found) const {
+void TagIndex::overlapping(std::string_view tag, Searched& searched, Found& found) const {
   std::uint32_t top = 0;
   while (!tag.empty()) {
     const auto child = children_.find(Name{top, take_segment(tag)});
@@ -72,6 +73,7 @@ std::uint32_t TagIndex::make_node(std::string_view tag) {
   std::uint32_t parent = 0;
   while (!tag.empty()) {
     const Name name{parent, take_segment(tag)};
+    make_room(children_);
     parent = *children_.lazy_emplace(name, [&](const auto& construct) {
       const std::uint32_t node = nodes_.add();
       const std::uint32_t next = std::exchange(nodes_[name.first].first_child, node);
@@ -111,7 +113,7 @@ bool TagIndex::spells(std::uint32_t node, std::string_view tag) const {
   return tag.empty();
 }
 
-void TagIndex::append_entries(std::uint32_t node, std::vector<EntryId>& found) const {
+void TagIndex::append_entries(std::uint32_t node, Found& found) const {
   for (std::uint32_t link = nodes_[node].first_link; link != 0; link = links_[link].next)
     found.push_back(links_[link].entry);
 }

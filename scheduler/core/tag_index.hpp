@@ -2,6 +2,7 @@
 #pragma once
 
 #include <absl/container/flat_hash_set.h>
+#include <absl/container/inlined_vector.h>
 
 #include <span>
 #include <string>
@@ -18,6 +19,7 @@ class TagIndex {
  public:
   // Tags that one event has searched already: its other tags need not walk their entries again.
   using Searched = absl::flat_hash_set<std::uint32_t>;
+  using Found = absl::InlinedVector<EntryId, 8>;
 
   TagIndex() : children_(0, Hash{&nodes_}, Equal{&nodes_}) {}
   TagIndex(const TagIndex&) = delete;
@@ -31,7 +33,7 @@ class TagIndex {
   [[nodiscard]] std::size_t count(std::uint32_t list) const;
 
   // Appends an entry once for each of its tags that overlaps `tag`.
-  void overlapping(std::string_view tag, Searched& searched, std::vector<EntryId>& found) const;
+  void overlapping(std::string_view tag, Searched& searched, Found& found) const;
 
  private:
   struct Node {
@@ -70,7 +72,7 @@ class TagIndex {
   std::uint32_t make_node(std::string_view tag);
   void unlink(std::uint32_t link);
   [[nodiscard]] bool spells(std::uint32_t node, std::string_view tag) const;
-  void append_entries(std::uint32_t node, std::vector<EntryId>& found) const;
+  void append_entries(std::uint32_t node, Found& found) const;
 
   Slab<Node> nodes_;
   Slab<Link> links_;

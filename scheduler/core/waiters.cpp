@@ -15,7 +15,7 @@ WaiterList Waiters::accept(RequestId id, Done done, Wait wait, Instant now) {
 }
 
 void Waiters::saved() {
-  for (const auto& [id, done] : unsaved_) output_.replies.emplace_back(id, done);
+  output_.acknowledgements.insert(output_.acknowledgements.end(), unsaved_.begin(), unsaved_.end());
   unsaved_.clear();
   // `timeout` promises that the event is kept, so the time can only run out from here.
   for (const RequestId id : unsaved_waiters_) {

@@ -152,6 +152,8 @@ void Scheduler::commit() {
 
 void Scheduler::collect() {
   core::Output output = core_->take_output();
+  unsent_.replies.insert(unsent_.replies.end(), output.acknowledgements.begin(),
+                         output.acknowledgements.end());
   std::move(output.replies.begin(), output.replies.end(), std::back_inserter(unsent_.replies));
   std::move(output.messages.begin(), output.messages.end(), std::back_inserter(unsent_.messages));
 }
