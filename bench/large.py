@@ -1,7 +1,6 @@
 """Up to 5 million small entries. Its parts share one table, and each first build."""
 
 import os
-import statistics
 import time
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager
@@ -131,18 +130,18 @@ def compare_edits(options: Options, small: Service, large: Service) -> None:
     options.report.judge(EDIT, ratios(delays[label(large)], delays[label(small)]))
 
 
-def report_scaling(options: Options, steps: list[list[Service]]) -> None:
-    times = {label(step[0]): [service.first_build for service in step] for step in steps}
+def report_scaling(options: Options, rounds: list[list[Service]]) -> None:
+    times = {label(step[0]): [service.first_build for service in step] for step in zip(*rounds)}
     options.report.show("seconds for the first build", times)
     for (fewer, before), (more, after) in pairwise(zip(STEPS, times.values())):
         target = Target(f"the time for {more:,} entries, against {fewer:,}", must=12, aim=10)
-        options.report.judge(target, [taken / statistics.median(before) for taken in after])
+        options.report.judge(target, ratios(after, before))
 
 
-def report_memory(options: Options, smallest: list[Service], largest: Service) -> None:
-    resident = [(largest.resident_bytes - small.resident_bytes) / (largest.count - small.count)
-                for small in smallest]
-    peak = [(largest.peak_bytes - small.peak_bytes) / (largest.count - small.count) for small in smallest]
+def report_memory(options: Options, rounds: list[list[Service]]) -> None:
+    ends = [(services[0], services[-1]) for services in rounds]
+    resident = [(big.resident_bytes - small.resident_bytes) / (big.count - small.count) for small, big in ends]
+    peak = [(big.peak_bytes - small.peak_bytes) / (big.count - small.count) for small, big in ends]
     options.report.show("the scheduler's bytes for each further entry",
                         {"stoker, once built": resident, "stoker, at its peak": peak})
     options.report.judge(MEMORY, resident)
@@ -157,13 +156,16 @@ def in_steps(options: Options, db: Database, parts: Collection[str]) -> None:
         with built(options, db, size) as service:
             return service
 
-    sizes = STEPS[:-1] if "scaling" in parts else STEPS[:1]
-    steps = [[build(size) for _ in range(min(options.rounds, SLOW_ROUNDS))] for size in sizes]
+    # The sizes take turns, so that a change in the machine's speed falls on all alike.
+    earlier = min(options.rounds, SLOW_ROUNDS) - 1 if "scaling" in parts else 0
+    rounds = [[build(size) for size in STEPS] for _ in range(earlier)]
+    smaller = [build(size) for size in (STEPS[:-1] if "scaling" in parts else STEPS[:1])]
     with built(options, db, STEPS[-1]) as largest:
+        rounds.append([*smaller, largest])
         if "scaling" in parts:
-            report_scaling(options, [*steps, [largest]])
+            report_scaling(options, rounds)
         if "memory" in parts:
-            report_memory(options, steps[0], largest)
+            report_memory(options, rounds)
         if "edit-at-scale" in parts:
             with built(options, db, STEPS[0]) as small:
                 compare_edits(options, small, largest)
