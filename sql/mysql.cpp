@@ -73,7 +73,7 @@ bool is_bit(sql::ResultSetMetaData& meta, unsigned column) {
 
 Kind kind_of(sql::ResultSetMetaData& meta, unsigned column) {
   // The connector reads a BIT as a decimal number, but does not call it numeric.
-  if (!meta.isNumeric(column)) return is_bit(meta, column) ? Kind::integer : Kind::text;
+  if (!meta.isNumeric(column)) return is_bit(meta, column) ? Kind::bits : Kind::text;
   // "007" is no number to JSON or PHP.
   if (meta.isZerofill(column)) return Kind::decimal;
   switch (meta.getColumnType(column)) {
@@ -109,7 +109,8 @@ Rows rows_of(sql::ResultSet& result) {
     for (const Column& column : rows.columns) {
       Cell& cell = rows.cells.emplace_back();
       if (result.isNull(++index)) continue;
-      cell.kind = column.kind;
+      cell.bits = column.kind == Kind::bits;
+      cell.kind = cell.bits ? Kind::integer : column.kind;
       cell.text = take(result.getString(index));
     }
   }
@@ -146,13 +147,16 @@ class Mysql final : public Database {
   }
 
   // Numbers are quoted too: a bare one against a text column skips the index, and 0 equals 'abc'.
+  // But an index on a BIT takes '70' for two bytes.
   std::string literal(const Cell& cell) override {
+    if (cell.bits && is_integer(cell.text)) return cell.text;
     return cell.kind == Kind::null ? "NULL" : text_literal(cell.text);
   }
 
   std::vector<std::string> spellings(std::string_view text, Kind column) override {
     // The server would take '5x' for 5, and 'x' for 0.
-    if (column == Kind::integer && !is_integer(text)) return {};
+    if ((column == Kind::integer || column == Kind::bits) && !is_integer(text)) return {};
+    if (column == Kind::bits) return {std::string(text)};
     if ((column == Kind::real || column == Kind::decimal) && !is_number(text)) return {};
     return {text_literal(text)};
   }

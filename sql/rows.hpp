@@ -8,13 +8,15 @@
 
 namespace stoker::db {
 
-enum class Kind : std::uint8_t { null, integer, real, decimal, text };
+// Only a column is `bits`: MySQL's BIT. Its cells are integers.
+enum class Kind : std::uint8_t { null, integer, real, decimal, text, bits };
 
 // Every value is kept as its text; the kind says whether it is a number.
 struct Cell {
   Kind kind = Kind::null;
   std::string text;
   bool blob = false;  // SQLite holds a BLOB unequal to TEXT of the same bytes.
+  bool bits = false;  // From such a column.
 };
 
 using Row = std::span<const Cell>;

@@ -161,6 +161,14 @@ NUMBERED = """
     depends = ["t/{part}/{id}"]
     format = "raw"
 """
+SHELVED = """
+    [view.t]
+    key = "t{id}"
+    query = "SELECT id, shelf, title FROM t"
+    depends = ["t/{id}", "shelf/{shelf}"]
+    format = "raw"
+    columns = ["title"]
+"""
 
 
 @on_mysql
@@ -196,3 +204,38 @@ def test_a_key_column_may_stop_being_a_number_while_stoker_runs(site, db, cache)
     site.notify(*(f"t/1/{number}" for number in ids))
     expected = {f"t1-{number}": b"new" for number in ids}
     assert cache.get_many(expected) == expected
+
+
+@on_mysql
+def test_a_looked_up_column_may_stop_being_a_number_while_stoker_runs(site, db, cache):
+    db.execute("CREATE TABLE t (id INT PRIMARY KEY, shelf INT, title TEXT)")
+    site.configure(SHELVED)
+    site.start("run", "--workers", "1")
+    shelves = range(100, 130)
+    db.execute(f"ALTER TABLE t MODIFY shelf ENUM({', '.join(repr(str(shelf)) for shelf in shelves)})")
+    db.insert("t", [(shelf, str(shelf), "new") for shelf in shelves])
+
+    site.notify(*(f"shelf/{shelf}" for shelf in shelves))
+    expected = {f"t{shelf}": b"new" for shelf in shelves}
+    assert cache.get_many(expected) == expected
+
+
+@on_mysql
+def test_bit_columns_are_matched_through_their_indexes(site, db, cache):
+    db.execute("CREATE TABLE t (id BIT(16) PRIMARY KEY, shelf BIT(8), title TEXT, KEY (shelf))")
+    db.execute("INSERT INTO t VALUES " + ", ".join(f"({number}, {number}, 'old')" for number in range(200)))
+    site.configure(SHELVED + """
+        [view.own]
+        key = "own{id}"
+        keys = "SELECT id FROM t"
+        query = "SELECT title FROM t WHERE id = :id"
+        depends = ["t/{id}"]
+        format = "raw"
+    """)
+    site.start()
+    assert site.status()["entries"] == 400
+    db.execute("UPDATE t SET title = 'new'")
+    db.execute("INSERT INTO t VALUES (300, 7, 'added')")
+
+    site.notify("t/70", "shelf/7")
+    assert [cache.get(key) for key in ("t70", "own70", "t300")] == [b"new", b"new", b"added"]

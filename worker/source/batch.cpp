@@ -25,12 +25,8 @@ void Batch::fetch(std::span<const Item> items) {
     return;
   }
 
-  for (const std::size_t position : plan_.key_positions) {
-    // A range of numbers may have missed rows of an ENUM.
-    if (lister.columns()[position].kind == db::Kind::integer &&
-        rows_.columns[position].kind == db::Kind::text)
-      throw ColumnsChanged("key", "key: the type of one of its columns changed as the query ran");
-  }
+  if (!kept_their_kinds(plan_.key_columns, rows_, plan_.key_positions))
+    throw ColumnsChanged("key", "key: the type of one of its columns changed as the query ran");
 
   // Collations match loosely, so rows go to entries by their exact text.
   std::unordered_map<std::string_view, std::size_t> asked(items.size());

@@ -112,6 +112,7 @@ bool look_up_together(const Plan& plan, const Session& session, std::span<const 
   } catch (const Misfit&) {
     return false;
   }
+  if (!kept_their_kinds(columns, rows, bound_positions)) return false;
   Params bound;
   Params entry;
   for (std::size_t row = 0; row < rows.size(); ++row) {

@@ -8,10 +8,10 @@
 
 namespace stoker {
 
-// Every entry of the view: sorted, each once.
+// Every entry of the view, each once. Integer keys are in numeric order, and others are sorted as text.
 std::vector<Params> list_entries(const Plan& plan, const Session& session);
 
-// A group for each binding: sorted, each entry once.
+// A group for each binding, with each entry once.
 std::vector<std::vector<Params>> look_up_entries(const Plan& plan, const Session& session,
                                                  std::span<const Binding> bindings);
 

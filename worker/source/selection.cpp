@@ -145,6 +145,15 @@ std::string any_of_tuples(db::Database& database, std::span<const db::Column> co
   return join(terms, " OR ");
 }
 
+bool kept_their_kinds(std::span<const db::Column> columns, const db::Rows& rows,
+                      std::span<const std::size_t> positions) {
+  for (std::size_t i = 0; i < columns.size(); ++i) {
+    const bool bare = columns[i].kind == db::Kind::integer || columns[i].kind == db::Kind::bits;
+    if (bare && rows.columns[positions[i]].kind == db::Kind::text) return false;
+  }
+  return true;
+}
+
 bool fits(db::Database& database, std::span<const db::Column> columns, const Tuple& tuple) {
   for (std::size_t i = 0; i < columns.size(); ++i) {
     if (columns[i].kind == db::Kind::null || columns[i].kind == db::Kind::text) continue;

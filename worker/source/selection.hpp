@@ -33,6 +33,11 @@ std::string select_distinct_numbers(std::string_view query, const std::vector<st
 std::string any_of_tuples(db::Database& database, std::span<const db::Column> columns,
                           std::span<const Tuple> tuples);
 
+// Whether such a condition can be trusted, given the columns as they came back, at `positions`. One that has
+// become an ENUM since it was described compares with a bare number by its place in the list.
+bool kept_their_kinds(std::span<const db::Column> columns, const db::Rows& rows,
+                      std::span<const std::size_t> positions);
+
 bool fits(db::Database& database, std::span<const db::Column> columns, const Tuple& tuple);
 
 // Sets `params` to a row's cells at `positions`. Returns false if one is NULL: such a row is in no entry.
