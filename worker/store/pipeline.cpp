@@ -27,6 +27,8 @@ constexpr std::size_t shortest_reply = 4;  // "HD" and the line's end.
 constexpr std::size_t receive_bytes = 16384;
 // memcached sends its replies 20 at a time.
 constexpr std::size_t replies_together = 20;
+// A server may stop short of the low-water mark, and its silence counts from its last byte.
+constexpr Duration look_under_mark{50};
 
 [[noreturn]] void fail(int code) { throw Unreachable(std::generic_category().message(code)); }
 [[noreturn]] void fail_for_silence() { throw Unreachable("no answer in " + format_duration(patience)); }
@@ -64,7 +66,9 @@ class Transfer {
   explicit Transfer(Exchange& exchange) : exchange_(exchange), end_(exchange.requests.size()) {}
 
   [[nodiscard]] bool done() const { return !exchange_.error.empty() || (!sending() && !owed()); }
-  [[nodiscard]] Instant gives_up_at() const { return moved_at_ + patience; }
+  [[nodiscard]] Instant wakes_at() const {
+    return low_water_mark_ > 1 ? std::min(gives_up_at(), now() + look_under_mark) : gives_up_at();
+  }
   [[nodiscard]] pollfd interest() const {
     return {done() ? -1 : exchange_.socket, static_cast<short>(sending() ? POLLIN | POLLOUT : POLLIN), 0};
   }
@@ -72,13 +76,10 @@ class Transfer {
   void advance(int events, Instant start_by) {
     if (done()) return;
     try {
-      if ((events & ~POLLOUT) != 0) receive();
+      if ((events & ~POLLOUT) != 0 || (events == 0 && low_water_mark_ > 1)) receive();
       if (now() > start_by) end_ = exchange_.started;
       if ((events & POLLOUT) != 0 && sending()) send();
-      if (events == 0 && now() >= gives_up_at()) {
-        receive();  // There may be less than the mark.
-        if (now() >= gives_up_at()) fail_for_silence();
-      }
+      if (events == 0 && now() >= gives_up_at()) fail_for_silence();
       move_low_water_mark();
     } catch (const Unreachable& fault) {
       exchange_.error = fault.what();
@@ -86,6 +87,7 @@ class Transfer {
   }
 
  private:
+  [[nodiscard]] Instant gives_up_at() const { return moved_at_ + patience; }
   [[nodiscard]] bool sending() const { return next_ < end_; }
   [[nodiscard]] bool owed() const { return exchange_.replies.size() < replies_due_; }
 
@@ -233,7 +235,7 @@ void run_exchanges(std::span<Exchange> exchanges, Instant start_by) {
     for (std::size_t i = 0; i < transfers.size(); ++i) {
       transfers[i].advance(sockets[i].revents, start_by);
       sockets[i] = transfers[i].interest();
-      if (!transfers[i].done()) until = std::min(until, transfers[i].gives_up_at());
+      if (!transfers[i].done()) until = std::min(until, transfers[i].wakes_at());
     }
     if (until == Instant::max()) return;
     wait(sockets, until);
