@@ -4,6 +4,7 @@
 #include <simdjson.h>
 
 #include <algorithm>
+#include <map>
 #include <nlohmann/json.hpp>
 #include <span>
 
@@ -138,10 +139,12 @@ Request want(Members request) {
   // PHP writes an empty map as [].
   if (!params || (params->is_array() && params->get_array().size() == 0)) return want;
   if (!params->is_object()) bad(R"("params" must be an object, such as {"id": 5})");
-  for (const auto param : simdjson::dom::object(*params)) {
-    if (!param.value.is_string() && !param.value.is_number())
-      bad(fmt::format("the param {} must be a string or a number", quote(param.key)));
-    want.params[std::string(param.key)] = text_of(param.value);
+  std::map<std::string_view, Value> last;
+  for (const auto param : simdjson::dom::object(*params)) last[param.key] = param.value;
+  for (const auto& [name, value] : last) {
+    if (!value.is_string() && !value.is_number())
+      bad(fmt::format("the param {} must be a string or a number", quote(name)));
+    want.params.emplace(name, text_of(value));
   }
   return want;
 }

@@ -166,7 +166,9 @@ class Server::Loop {
 
   // The core must wait for the disk, but the next requests can be parsed meanwhile.
   void append_while_reading(const core::Block& block) {
-    std::future<void> appended = std::async(std::launch::async, [&] { state_.append(block); });
+    // If no thread can be started, get() does it.
+    std::future<void> appended =
+        std::async(std::launch::async | std::launch::deferred, [&] { state_.append(block); });
     while (appended.wait_for(Duration{}) != std::future_status::ready && events_.read_ahead()) {
     }
     appended.get();

@@ -147,7 +147,7 @@ TEST_CASE("any JSON that means a request is read as it") {
   CHECK(tags(R"({"op":"notify","tags":["a"],"x":")" + std::string(20'000, '[') + "\"}") == Strings{"a"});
 
   const ParsedRequest want = parse_request(
-      R"({"op":"want","id":2.0,"view":"v","params":{"a":1e2,"b":18446744073709551615,"c":-3}})");
+      R"({"op":"want","id":2.0,"view":"v","params":{"c":null,"a":1e2,"b":18446744073709551615,"c":-3}})");
   CHECK(want.id == "2.0");
   CHECK(std::get<Want>(std::get<Request>(want.content)).params ==
         Binding{{"a", "100.0"}, {"b", "18446744073709551615"}, {"c", "-3"}});
