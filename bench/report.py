@@ -51,8 +51,12 @@ class Report:
 
     def show(self, unit: str, rows: Mapping[str, Sequence[float]]) -> None:
         self.tables.append(Table(unit, rows))
-        print(f"| | {unit} |\n|---|---|")
-        print("".join(f"| {name} | {spread(values)} |\n" for name, values in rows.items()), flush=True)
+        first = next(iter(rows.values()))
+        print(f"| | {unit} | against the first, round by round |\n|---|---|---|")
+        for name, values in rows.items():
+            against = [value / base for value, base in zip(values, first) if base]
+            print(f"| {name} | {spread(values)} | {spread(against, '×') if against else ''} |")
+        print(flush=True)
 
     def judge(self, target: Target, values: Sequence[float]) -> None:
         self.results.append(Result(target, values))

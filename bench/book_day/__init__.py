@@ -14,15 +14,15 @@ from ..report import Target
 from .visits import ANONYMOUS, Step, Visits
 
 BOOKS = 50
-VISITS = 800
+VISITS = 5000
 FIRST_CHANGE_AT = 1_767_225_600  # 2026-01-01, after every generated chapter.
 NO_CACHE, STOKER = "no cache", "stoker"
 CACHES = {NO_CACHE: "none", "cache-aside": "aside", STOKER: "stoker"}
 LISTED = ("chapter", "numbers", "contents", "front", "feed")  # The views that are not lazy.
 TOKEN = re.compile(r'name="token" value="(\w+)"')
 # To beat what a published account of such a site reports for cache-aside.
-QUERIES = Target("a day on the book site, audit apart: queries, against no cache", must=0.66)
-BYTES = Target("a day on the book site, audit apart: bytes sent, against no cache", must=0.1)
+QUERIES = Target("a day on the book site: queries, against no cache", must=0.66)
+BYTES = Target("a day on the book site: bytes sent, against no cache", must=0.1)
 
 
 class Load(NamedTuple):
@@ -76,7 +76,7 @@ def measure(options: Options, server: MysqlServer, name: str) -> tuple[dict[str,
     env = {"CACHE": CACHES[name], "CLOCK": str(directory / "clock")}
     with (server.create_database() as db, Memcached(directory) as cache, Site(directory, db, cache) as site,
           PhpSite(site, Path(__file__).with_name("public"), env=env) as web):
-        # The replay takes seconds, so it would miss a day's audits. One pass is counted apart.
+        # The replay takes minutes, so it would miss the day's audit. One pass is added to it.
         site.scheduler["audit"] = False
         books.install(site, f"--books={options.scaled(BOOKS, least=3)}")
         visits = Visits(db)
@@ -87,8 +87,10 @@ def measure(options: Options, server: MysqlServer, name: str) -> tuple[dict[str,
         replay.play([step for step in eve if name != NO_CACHE or step.form is not None])
         loads = {name: load_of(db, lambda: replay.play(day))}
         if fill is not None:
+            audit = load_of(db, lambda: site.stoker("verify", *LISTED))
+            loads[name] = Load(loads[name].queries + audit.queries, loads[name].bytes_sent + audit.bytes_sent)
+            loads["of that, stoker's audit"] = audit
             loads["stoker's first fill, once"] = fill
-            loads["stoker's audit, each pass"] = load_of(db, lambda: site.stoker("verify", *LISTED))
         if errors := web.errors():
             raise SystemExit("\n".join(errors))
         return loads, replay.pages
