@@ -3,7 +3,9 @@
 import re
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
+from itertools import pairwise
 from pathlib import Path
+from statistics import median
 
 import zmq
 
@@ -63,8 +65,9 @@ def test_10000_events_for_one_key_with_no_worker_are_one_job_in_flat_memory(site
                 assert all(client.receive()["ok"] for _ in range(100))
         return int(re.search(r"RssAnon:\s*(\d+)", Path(f"/proc/{site.process.pid}/status").read_text())[1])
 
-    warm = kilobytes_after_a_flood()
-    assert kilobytes_after_a_flood() - warm < 500
+    # A leak grows with every flood. Buffers, and a sanitizer's own records, grow in a few steps.
+    sizes = [kilobytes_after_a_flood() for _ in range(6)]
+    assert median(after - before for before, after in pairwise(sizes)) < 500, sizes
     assert site.status()["stale"] == stale + 1
 
     site.spawn("worker")
