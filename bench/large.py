@@ -140,8 +140,8 @@ def report_scaling(options: Options, rounds: list[list[Service]]) -> None:
 
 def report_memory(options: Options, rounds: list[list[Service]]) -> None:
     ends = [(services[0], services[-1]) for services in rounds]
-    resident = [(big.resident_bytes - small.resident_bytes) / (big.count - small.count) for small, big in ends]
-    peak = [(big.peak_bytes - small.peak_bytes) / (big.count - small.count) for small, big in ends]
+    resident = [(top.resident_bytes - low.resident_bytes) / (top.count - low.count) for low, top in ends]
+    peak = [(top.peak_bytes - low.peak_bytes) / (top.count - low.count) for low, top in ends]
     options.report.show("the scheduler's bytes for each further entry",
                         {"stoker, once built": resident, "stoker, at its peak": peak})
     options.report.judge(MEMORY, resident)
