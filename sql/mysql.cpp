@@ -63,20 +63,20 @@ Fault fault_of(int code) {
   }
 }
 
-bool is_bit(sql::ResultSetMetaData& meta, unsigned column) {
-  try {
-    return meta.getColumnType(column) == sql::DataType::BIT;
-  } catch (const sql::SQLException&) {
-    return false;  // Text, in a collation that is newer than the connector.
-  }
-}
-
-Kind kind_of(sql::ResultSetMetaData& meta, unsigned column) {
-  // The connector reads a BIT as a decimal number, but does not call it numeric.
-  if (!meta.isNumeric(column)) return is_bit(meta, column) ? Kind::bits : Kind::text;
-  // "007" is no number to JSON or PHP.
-  if (meta.isZerofill(column)) return Kind::decimal;
+// Not by isNumeric(): it reads a flag that MySQL also sets on the text columns of a DISTINCT.
+Kind kind_of(sql::ResultSetMetaData& meta, unsigned column) try {
+  // "007" is no number to JSON or PHP. A TIMESTAMP may claim to be filled with zeros too.
+  if (meta.isZerofill(column) && meta.getColumnType(column) != sql::DataType::TIMESTAMP) return Kind::decimal;
   switch (meta.getColumnType(column)) {
+    case sql::DataType::BIT:
+      return Kind::bits;
+    case sql::DataType::TINYINT:
+    case sql::DataType::SMALLINT:
+    case sql::DataType::MEDIUMINT:
+    case sql::DataType::INTEGER:
+    case sql::DataType::BIGINT:
+    case sql::DataType::YEAR:
+      return Kind::integer;
     case sql::DataType::REAL:
     case sql::DataType::DOUBLE:
       return Kind::real;
@@ -86,8 +86,10 @@ Kind kind_of(sql::ResultSetMetaData& meta, unsigned column) {
     case sql::DataType::SQLNULL:
       return Kind::null;
     default:
-      return Kind::integer;
+      return Kind::text;
   }
+} catch (const sql::SQLException&) {
+  return Kind::text;  // In a collation that is newer than the connector.
 }
 
 std::vector<Column> columns_of(sql::ResultSetMetaData& meta) {

@@ -239,3 +239,22 @@ def test_bit_columns_are_matched_through_their_indexes(site, db, cache):
 
     site.notify("t/70", "shelf/7")
     assert [cache.get(key) for key in ("t70", "own70", "t300")] == [b"new", b"new", b"added"]
+
+
+@on_mysql
+def test_columns_keep_their_types_under_distinct(site, db, cache):
+    db.execute("CREATE TABLE t (code VARCHAR(9), shelf ENUM('100'), at TIMESTAMP, tiny TINYINT, "
+               "medium MEDIUMINT UNSIGNED, padded INT(3) ZEROFILL, price DECIMAL(4, 2), part DOUBLE)")
+    db.execute("INSERT INTO t VALUES ('7', '100', '2027-01-01 09:00:00', 1, 2, 7, 1.5, 0.5)")
+    site.configure("""
+        [view.t]
+        key = "t"
+        query = "SELECT DISTINCT * FROM t"
+        format = "json"
+        shape = "row"
+    """)
+    site.start()
+    row = json.loads(cache.get("t"))
+    assert row.pop("at").startswith("2027-01-01 ")
+    assert row == {"code": "7", "shelf": "100", "tiny": 1, "medium": 2, "padded": "007", "price": "1.50",
+                   "part": 0.5}
