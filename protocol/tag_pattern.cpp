@@ -84,7 +84,11 @@ std::optional<Params> TagPattern::bind_params(std::string_view tag,
                                              variables_.begin());
     if (at >= values.size()) return std::nullopt;
     if (&column != columns.data()) params += '/';
-    append_escaped(params, unescape_segment(values[at]));
+    if (values[at].find('%') == std::string_view::npos) {
+      params += values[at];
+    } else {
+      append_escaped(params, unescape_segment(values[at]));
+    }
   }
   return params;
 }

@@ -27,6 +27,10 @@ class TagPattern {
 
   // A normalised tag, or nothing but "" if every segment came out empty. `values` follow variables().
   [[nodiscard]] std::string fill(std::span<const std::string_view> values) const;
+  // False only if bind() gives nothing. Most patterns are ruled out by a tag's first letters.
+  [[nodiscard]] bool may_bind(std::string_view tag) const {
+    return tag.empty() || tag.starts_with(segments_.front().before);
+  }
   // What a normalised tag binds, or nothing if it overlaps no tag that this pattern can make.
   [[nodiscard]] std::optional<Binding> bind(std::string_view tag) const;
   // What it binds to `columns`, packed, or nothing unless it binds them all. Quicker than bind().
