@@ -92,7 +92,8 @@ std::string format_reply(const Reply& reply, std::string_view id) {
   if (!id.empty()) start.append(R"("id":)").append(id).push_back(',');
   // Nearly every reply is this one, and a JSON tree would cost as much as its event did.
   if (const auto* done = std::get_if<Done>(&reply); done != nullptr && !done->found.has_value()) {
-    start.append(R"("clock":)").append(fmt::format_int(number(done->clock)).c_str()).push_back('}');
+    const fmt::format_int clock(number(done->clock));
+    start.append(R"("clock":)").append(clock.data(), clock.size()).push_back('}');
     return start;
   }
   const Json json = std::visit([](const auto& kind) { return members(kind); }, reply);

@@ -1,12 +1,11 @@
 // Reads a request, and refuses one that is malformed or past a limit.
-#include <absl/container/inlined_vector.h>
 #include <fmt/core.h>
 #include <simdjson.h>
 
 #include <algorithm>
+#include <array>
 #include <map>
 #include <nlohmann/json.hpp>
-#include <span>
 
 #include "protocol/limits.hpp"
 #include "protocol/tag.hpp"
@@ -17,7 +16,6 @@ namespace stoker {
 namespace {
 
 using Value = simdjson::dom::element;
-using Members = std::span<const simdjson::dom::key_value_pair>;
 
 // A parser keeps its memory, so only short requests share one.
 constexpr std::size_t short_request = 16384;
@@ -63,30 +61,52 @@ std::string spelling(Value value) {
   return real ? nlohmann::json(static_cast<double>(value)).dump() : simdjson::minify(value);
 }
 
-// Of two members with one name the last counts, as in PHP and JavaScript.
-inline std::optional<Value> member(Members request, std::string_view name) {
-  for (auto each = request.rbegin(); each != request.rend(); ++each) {
-    if (each->key == name) return each->value;
+// The members that a request may have, the usual ones first.
+constexpr auto member_names =
+    std::to_array<std::string_view>({"op", "tags", "id", "v", "wait", "timeout_ms", "dry_run", "at", "view",
+                                     "params", "views", "keys", "force", "key", "from", "entries", "pages"});
+
+// One of those. It is found when compiling, so asking a request for it costs no search.
+struct Name {
+  consteval Name(const char* given)
+      : index(static_cast<std::size_t>(std::ranges::find(member_names, given) - member_names.begin())),
+        text(member_names.at(index)) {}
+  std::size_t index;
+  std::string_view text;
+};
+
+class Members {
+ public:
+  explicit Members(simdjson::dom::object request) {
+    // Of two members with one name the last counts, as in PHP and JavaScript.
+    for (const auto each : request) {
+      const auto* name = std::ranges::find(member_names, each.key);
+      if (name != member_names.end()) values_[name - member_names.begin()] = each.value;
+    }
   }
-  return std::nullopt;
-}
+
+  const std::optional<Value>& operator[](Name name) const { return values_[name.index]; }
+
+ private:
+  std::array<std::optional<Value>, member_names.size()> values_;
+};
 
 // Null counts as left out.
-inline std::optional<Value> field(Members request, std::string_view name) {
-  const std::optional<Value> value = member(request, name);
-  return value && value->is_null() ? std::nullopt : value;
+inline const Value* field(const Members& request, Name name) {
+  const std::optional<Value>& value = request[name];
+  return value && !value->is_null() ? &*value : nullptr;
 }
 
-bool flag(Members request, std::string_view name) {
-  const auto value = field(request, name);
-  if (value && !value->is_bool()) bad(fmt::format("\"{}\" must be true or false", name));
+bool flag(const Members& request, Name name) {
+  const Value* value = field(request, name);
+  if (value && !value->is_bool()) bad(fmt::format("\"{}\" must be true or false", name.text));
   return value && static_cast<bool>(*value);
 }
 
-std::string text(Members request, std::string_view name) {
-  const auto value = field(request, name);
-  if (!value || !value->is_string()) bad(fmt::format("the request needs \"{}\", a string", name));
-  return std::string(value->get_string().value());
+std::string_view text(const Members& request, Name name) {
+  const Value* value = field(request, name);
+  if (!value || !value->is_string()) bad(fmt::format("the request needs \"{}\", a string", name.text));
+  return value->get_string().value();
 }
 
 // A number stands for its spelling.
@@ -94,17 +114,18 @@ std::string text_of(Value value) {
   return value.is_string() ? std::string(value.get_string().value()) : spelling(value);
 }
 
-std::vector<std::string> texts(Members request, std::string_view name) {
-  const auto list = field(request, name);
+template <typename List = std::vector<std::string>>
+List texts(const Members& request, Name name) {
+  const Value* list = field(request, name);
   if (!list) return {};
-  const auto refuse = [&] { bad(fmt::format("\"{}\" must be a list of strings", name)); };
+  const auto refuse = [&] { bad(fmt::format("\"{}\" must be a list of strings", name.text)); };
   if (!list->is_array()) refuse();
   const simdjson::dom::array items(*list);
   if (items.size() > limits::request_tags) {
     too_large(fmt::format("the request has {} {}, over the limit of {}; send them in several requests",
-                          items.size(), name, limits::request_tags));
+                          items.size(), name.text, limits::request_tags));
   }
-  std::vector<std::string> all;
+  List all;
   all.reserve(items.size());
   for (const Value item : items) {
     if (!item.is_string()) refuse();
@@ -113,9 +134,9 @@ std::vector<std::string> texts(Members request, std::string_view name) {
   return all;
 }
 
-Wait wait(Members request) {
+Wait wait(const Members& request) {
   Duration timeout = limits::default_wait;
-  if (const auto value = field(request, "timeout_ms")) {
+  if (const Value* value = field(request, "timeout_ms")) {
     const double given = value->is_number() ? static_cast<double>(*value) : -1;
     if (given < 0) bad("\"timeout_ms\" must be a number, 0 or more");
     if (given > static_cast<double>(limits::longest_wait.count()))
@@ -125,17 +146,17 @@ Wait wait(Members request) {
   return flag(request, "wait") ? Wait(timeout) : std::nullopt;
 }
 
-std::optional<WallTime> time_at(Members request) {
-  const auto value = field(request, "at");
+std::optional<WallTime> time_at(const Members& request) {
+  const Value* value = field(request, "at");
   if (!value) return std::nullopt;
   const auto time = parse_time(text_of(*value));
   if (!time) bad(R"("at" must be Unix seconds, or a time such as "2027-01-01T09:00:00Z")");
   return time;
 }
 
-Request want(Members request) {
-  Want want{text(request, "view"), {}, wait(request)};
-  const auto params = field(request, "params");
+Request want(const Members& request) {
+  Want want{std::string(text(request, "view")), {}, wait(request)};
+  const Value* params = field(request, "params");
   // PHP writes an empty map as [].
   if (!params || (params->is_array() && params->get_array().size() == 0)) return want;
   if (!params->is_object()) bad(R"("params" must be an object, such as {"id": 5})");
@@ -149,9 +170,9 @@ Request want(Members request) {
   return want;
 }
 
-Request notify(Members request) {
+Request notify(const Members& request) {
   if (!field(request, "tags")) bad("\"notify\" needs \"tags\", a list of strings");
-  Notify event{.tags = texts(request, "tags"),
+  Notify event{.tags = texts<Notify::Tags>(request, "tags"),
                .wait = wait(request),
                .dry_run = flag(request, "dry_run"),
                .at = time_at(request)};
@@ -163,15 +184,15 @@ Request notify(Members request) {
   return event;
 }
 
-Request entries(Members request) {
-  const auto from = field(request, "from");
+Request entries(const Members& request) {
+  const Value* from = field(request, "from");
   if (from && !from->is_uint64()) bad(R"("from" must be the "next" of an earlier reply)");
-  return AskEntries{text(request, "view"), from ? static_cast<std::uint64_t>(*from) : 0};
+  return AskEntries{std::string(text(request, "view")), from ? static_cast<std::uint64_t>(*from) : 0};
 }
 
-Request repair(Members request) {
-  Repair repair{text(request, "view"), texts(request, "entries"), wait(request)};
-  if (const auto pages = field(request, "pages")) {
+Request repair(const Members& request) {
+  Repair repair{std::string(text(request, "view")), texts(request, "entries"), wait(request)};
+  if (const Value* pages = field(request, "pages")) {
     if (!pages->is_uint64() || static_cast<std::uint64_t>(*pages) > limits::pages)
       bad(fmt::format("\"pages\" must be a whole number, at most {}", limits::pages));
     repair.pages = static_cast<std::uint32_t>(static_cast<std::uint64_t>(*pages));
@@ -180,11 +201,11 @@ Request repair(Members request) {
   return repair;
 }
 
-Request read(Members request, std::string_view named) {
-  if (const auto version = field(request, "v");
+Request read(const Members& request, std::string_view named) {
+  if (const Value* version = field(request, "v");
       version && !(version->is_number() && static_cast<double>(*version) == 1))
     bad("this stoker speaks version 1 of the protocol; send \"v\": 1, or upgrade stoker");
-  const std::string op = named.empty() || field(request, "op") ? text(request, "op") : std::string(named);
+  const std::string_view op = named.empty() || field(request, "op") ? text(request, "op") : named;
   if (!named.empty() && op != named)
     bad(fmt::format("the path names the op {} and the body {}; leave \"op\" out", quote(named), quote(op)));
   if (op == "notify") return notify(request);
@@ -192,7 +213,7 @@ Request read(Members request, std::string_view named) {
     return Rebuild{texts(request, "views"), texts(request, "keys"), flag(request, "force"), wait(request)};
   if (op == "want") return want(request);
   if (op == "status") return AskStatus{};
-  if (op == "why") return AskWhy{text(request, "key")};
+  if (op == "why") return AskWhy{std::string(text(request, "key"))};
   if (op == "entries") return entries(request);
   if (op == "repair") return repair(request);
   bad(fmt::format("there is no op {}; use one of: notify, rebuild, want, status, why, entries, repair",
@@ -228,9 +249,8 @@ ParsedRequest parse_request(std::string_view json, std::string_view op) {
     simdjson::dom::parser own;
     const Value request = parse(json.size() <= short_request ? shared : own, json);
     if (!request.is_object()) bad(R"(a request must be a JSON object, such as {"op":"status"})");
-    absl::InlinedVector<simdjson::dom::key_value_pair, 8> members;
-    for (const auto each : simdjson::dom::object(request)) members.push_back(each);
-    if (const auto id = member(members, "id")) parsed.id = spelling(*id);
+    const Members members(request.get_object().value());
+    if (const auto& id = members["id"]) parsed.id = spelling(*id);
     parsed.content = read(members, op);
   } catch (const Refused& refused) {
     parsed.content = Refusal{refused.code, refused.what()};

@@ -1,6 +1,8 @@
 // What apps ask the scheduler, and its replies, as plain values. docs/protocol.md gives their JSON.
 #pragma once
 
+#include <absl/container/inlined_vector.h>
+
 #include <cstdint>
 #include <map>
 #include <optional>
@@ -19,7 +21,10 @@ namespace stoker {
 using Wait = std::optional<Duration>;
 
 struct Notify {
-  std::vector<std::string> tags;  // Normalised and within the limits.
+  // Most events have one tag, and a flood of them then allocates no lists.
+  using Tags = absl::InlinedVector<std::string, 1>;
+
+  Tags tags;  // Normalised and within the limits.
   Wait wait;
   bool dry_run = false;
   std::optional<WallTime> at;

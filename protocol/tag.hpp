@@ -1,6 +1,7 @@
 // Tags: the names of pieces of content, as paths.
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -20,9 +21,9 @@ std::string unescape_segment(std::string_view segment);
 
 // Removes the first segment and its slash from `rest`, and returns the segment.
 inline std::string_view take_segment(std::string_view& rest) {
-  const std::size_t slash = rest.find('/');
-  const std::string_view segment = rest.substr(0, slash);
-  rest.remove_prefix(slash == std::string_view::npos ? rest.size() : slash + 1);
+  // Segments are too short to repay a call of memchr.
+  const std::string_view segment(rest.begin(), std::find(rest.begin(), rest.end(), '/'));
+  rest.remove_prefix(std::min(segment.size() + 1, rest.size()));
   return segment;
 }
 

@@ -28,6 +28,7 @@ struct Reach {
 };
 
 Reach reach(const View& view, const TagPattern& pattern, std::string_view tag) {
+  if (!pattern.may_bind(tag)) return {};
   if (std::optional<Params> params = pattern.bind_params(tag, view.key_columns))
     return {Reach::entry, std::move(*params)};
   std::optional<Binding> binding = pattern.bind(tag);
@@ -76,7 +77,7 @@ void touch_recorded(Model& model, std::span<const EntryId> entries, Touch& touch
 
 }  // namespace
 
-void apply_event(Model& model, const std::vector<std::string>& tags, const WaiterList& waiters) {
+void apply_event(Model& model, std::span<const std::string> tags, const WaiterList& waiters) {
   const Lane lane = tags.size() > limits::edit_tags ? Lane::bulk : Lane::edit;
   TagIndex::Searched searched;
   absl::flat_hash_set<std::string_view> seen;
@@ -115,7 +116,7 @@ void apply_event(Model& model, const std::vector<std::string>& tags, const Waite
   }
 }
 
-DryRun rehearse_event(const Model& model, const std::vector<std::string>& tags) {
+DryRun rehearse_event(const Model& model, std::span<const std::string> tags) {
   using Rule = DryRun::Rule;
   DryRun run;
   const auto add = [&](DryRun::Touched touched) {

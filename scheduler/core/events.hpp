@@ -6,8 +6,8 @@
 namespace stoker::core {
 
 // The clock must have been advanced for the event.
-void apply_event(Model& model, const std::vector<std::string>& tags, const WaiterList& waiters);
+void apply_event(Model& model, std::span<const std::string> tags, const WaiterList& waiters);
 // What the event would touch, and by which rule.
-DryRun rehearse_event(const Model& model, const std::vector<std::string>& tags);
+DryRun rehearse_event(const Model& model, std::span<const std::string> tags);
 
 }  // namespace stoker::core

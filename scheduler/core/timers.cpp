@@ -26,7 +26,7 @@ void fire_timed(Model& model) {
     const WallTime at = model.timed.begin()->first;
     const std::set<std::string>& tags = model.timed.begin()->second;
     model.clock = after(model.clock);
-    apply_event(model, {tags.begin(), tags.end()}, {});
+    apply_event(model, std::vector(tags.begin(), tags.end()), {});
     model.journal.append(record::Fired{at});
     model.journal.make_urgent();
     forget_timed(model, at);

@@ -29,7 +29,9 @@ class Site {
     turn();
   }
 
-  void notify(std::vector<std::string> tags, Wait wait = {}) { ask(Notify{std::move(tags), wait}); }
+  void notify(const std::vector<std::string>& tags, Wait wait = {}) {
+    ask(Notify{{tags.begin(), tags.end()}, wait});
+  }
 
   std::optional<Job> take_job(const WorkerId& worker = "w") {
     core.receive(now, worker, Ready{now.instant, last_});

@@ -109,6 +109,21 @@ TEST_CASE("a tag binds the variables that it reaches") {
   });
 }
 
+TEST_CASE("the quick ways to bind a tag agree with the full one") {
+  CHECK_FALSE(TagPattern("book/{id}").may_bind("post/1"));
+
+  rc::prop("for any tag, however it is escaped", [] {
+    const TagPattern pattern(
+        *rc::gen::element<std::string>("{id}", "a/{id}", "a{id}f/a", "%2F/{id}", "af/{id}"));
+    const std::string tag = normalise_tag(*rc::gen::element<std::string>("", "a", "a/", "%2F/") + tricky());
+    const std::optional<Binding> bound = pattern.bind(tag);
+    RC_ASSERT(pattern.may_bind(tag) || !bound.has_value());
+    const bool has_id = bound && bound->contains("id");
+    RC_ASSERT(pattern.bind_params(tag, Strings{"id"}).value_or("none") ==
+              (has_id ? pack_params(Strings{bound->at("id")}) : "none"));
+  });
+}
+
 TEST_CASE("durations and times") {
   CHECK(parse_duration("250ms") == Duration{250});
   CHECK(parse_duration("1.5h") == Duration{5'400'000});
@@ -138,7 +153,8 @@ TEST_CASE("users' text stays on one line of a message") {
 
 TEST_CASE("any JSON that means a request is read as it") {
   const auto tags = [](const std::string& json) {
-    return std::get<Notify>(std::get<Request>(parse_request(json).content)).tags;
+    const Notify event = std::get<Notify>(std::get<Request>(parse_request(json).content));
+    return Strings(event.tags.begin(), event.tags.end());
   };
   CHECK(tags("\xEF\xBB\xBF{\"op\":\"notify\",\"tags\":[\"a\"]}\r\n") == Strings{"a"});
   CHECK(tags(R"({"op":"notify","tags":["a"],"id":123456789012345678901234567890})") == Strings{"a"});
