@@ -49,6 +49,11 @@ void Core::request(Now now, RequestId id, const Request& request) {
   handle_request(*model_, id, request);
 }
 
+void Core::expect(const Request& request) const {
+  const auto* notify = std::get_if<Notify>(&request);
+  if (notify != nullptr && !notify->tags.empty()) model_->graph.tags.prefetch(notify->tags.front());
+}
+
 void Core::receive(Now now, const WorkerId& worker, ToScheduler message) {
   model_->now = now;
   hear_worker(*model_, worker, std::move(message));

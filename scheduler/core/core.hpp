@@ -79,6 +79,8 @@ class Core {
   void propose_recipes(Now now, const std::vector<Recipe>& recipes);
 
   void request(Now now, RequestId id, const Request& request);
+  // Changes nothing. A request that is announced a little before it is made waits less for memory.
+  void expect(const Request& request) const;
   void receive(Now now, const WorkerId& worker, ToScheduler message);
   // Requests that a view's access log has seen, by their URI.
   void count_visits(Now now, std::string_view view, const std::map<std::string, std::uint32_t>& visits);

@@ -26,8 +26,8 @@ const char* state_of(const Model& model, const Entry& entry, const ViewState& vi
 
 Overview::Event event_overview(const Model& model, const RecentEvent& recent) {
   Overview::Event event{recent.summary};
-  event.summary.touched = std::max(event.summary.touched, recent.entries.size());
-  for (const auto& [version, params] : recent.entries) {
+  event.summary.touched = std::max(event.summary.touched, recent.used);
+  for (const auto& [version, params] : recent.entries()) {
     const ViewState* view = model.find_view(version->recipe.view.name);
     const auto id = view != nullptr ? model.graph.find(view->id, params) : std::nullopt;
     event.entries.push_back(

@@ -3,8 +3,10 @@
 
 #include <absl/container/flat_hash_map.h>
 
+#include <array>
 #include <deque>
 #include <memory>
+#include <span>
 
 #include "scheduler/core/lane.hpp"
 #include "scheduler/core/overview.hpp"
@@ -20,8 +22,12 @@ struct ViewMeasures {
 
 struct RecentEvent {
   EventSummary summary;
-  // Keys are spelled only when someone looks.
-  std::vector<std::pair<std::shared_ptr<const RecipeVersion>, Params>> entries;
+  // Keys are spelled only when someone looks. The next event writes over these places, which spares it
+  // the atomic counts of the versions.
+  std::array<std::pair<std::shared_ptr<const RecipeVersion>, Params>, 6> places;
+  std::size_t used = 0;
+
+  [[nodiscard]] auto entries() const { return std::span(places).first(used); }
 };
 
 struct Measures {

@@ -4,7 +4,6 @@ namespace stoker::core {
 namespace {
 
 constexpr std::size_t names_kept = 4;
-constexpr std::size_t entries_kept = 6;
 
 Lane lane_of(const Entry& entry) { return entry.edit ? Lane::edit : Lane::bulk; }
 
@@ -20,7 +19,7 @@ RecentEvent* recent_event(Model& model, const Cause& cause) {
 void remember_event(Model& model, std::span<const std::string> names, bool rebuild) {
   RecentEvent& event = ring_place(model, model.clock);
   // The lists keep their memory, so a flood of events allocates next to nothing.
-  event.entries.clear();
+  event.used = 0;
   event.summary = {model.clock, model.now.instant, rebuild, std::move(event.summary.names), names.size()};
   names = names.first(std::min(names.size(), names_kept));
   event.summary.names.assign(names.begin(), names.end());
@@ -67,12 +66,16 @@ void note_rebuild(Model& model, const Rebuild& rebuild) {
 
 void note_touch(Model& model, EntryId id, const Cause& cause) {
   RecentEvent* event = recent_event(model, cause);
-  if (event == nullptr || event->entries.size() == entries_kept) return;
+  if (event == nullptr || event->used == event->places.size()) return;
   const auto& version = model.view_of(id).version;
   const std::string_view params = model.graph[id].params.view();
-  if (std::none_of(event->entries.begin(), event->entries.end(),
-                   [&](const auto& each) { return each.first == version && each.second == params; }))
-    event->entries.emplace_back(version, params);
+  if (std::ranges::none_of(event->entries(), [&](const auto& each) {
+        return each.first == version && each.second == params;
+      })) {
+    auto& place = event->places[event->used++];
+    place.first = version;
+    place.second = params;
+  }
 }
 
 void note_touches(Model& model, const Cause& cause, std::size_t entries) {

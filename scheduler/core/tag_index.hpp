@@ -34,6 +34,8 @@ class TagIndex {
 
   // Appends an entry once for each of its tags that overlaps `tag`.
   void overlapping(std::string_view tag, Searched& searched, Found& found) const;
+  // Starts to bring what overlapping() will read into the processor's cache.
+  void prefetch(std::string_view tag) const;
 
  private:
   struct Node {
@@ -55,7 +57,10 @@ class TagIndex {
   struct Hash {
     using is_transparent = void;
     const Slab<Node>* nodes;
-    std::size_t operator()(const Name& name) const { return absl::Hash<Name>{}(name); }
+    std::size_t operator()(const Name& name) const {
+      // Abseil hashes its own kind of view inline, and the standard one through a call.
+      return absl::HashOf(name.first, absl::string_view(name.second.data(), name.second.size()));
+    }
     std::size_t operator()(std::uint32_t id) const {
       return (*this)(Name{(*nodes)[id].parent, (*nodes)[id].segment.view()});
     }
