@@ -10,6 +10,7 @@
 
 #include "protocol/log.hpp"
 #include "scheduler/access_logs.hpp"
+#include "scheduler/commit_thread.hpp"
 #include "scheduler/core/overview.hpp"
 #include "scheduler/event_port.hpp"
 #include "scheduler/flood.hpp"
@@ -166,9 +167,7 @@ class Server::Loop {
 
   // The core must wait for the disk, but the next requests can be parsed meanwhile.
   void append_while_reading(const core::Block& block) {
-    // If no thread can be started, get() does it.
-    std::future<void> appended =
-        std::async(std::launch::async | std::launch::deferred, [&] { state_.append(block); });
+    std::future<void> appended = commit_thread_.append(block);
     while (appended.wait_for(Duration{}) != std::future_status::ready && events_.read_ahead()) {
     }
     appended.get();
@@ -201,6 +200,7 @@ class Server::Loop {
   bool flooded_ = false;
   Flood flood_;
   State state_;
+  CommitThread commit_thread_{state_};
   std::unique_ptr<core::Core> core_;
   Reloader reloader_;
   AccessLogs access_logs_;
