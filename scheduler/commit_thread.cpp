@@ -7,13 +7,20 @@ namespace stoker {
 CommitThread::CommitThread(State& state)
     : state_(state), thread_([this](const std::stop_token& stop) { serve(stop); }) {}
 
-std::future<void> CommitThread::append(const core::Block& block) {
+void CommitThread::append(const core::Block& block, const std::function<bool()>& meanwhile) {
   std::unique_lock lock(mutex_);
   task_ = Task([this, block] { state_.append(block); });
   std::future<void> appended = task_.get_future();
   lock.unlock();
   given_.notify_one();
-  return appended;
+  try {
+    while (appended.wait_for(std::chrono::seconds{}) != std::future_status::ready && meanwhile()) {
+    }
+  } catch (...) {
+    appended.wait();
+    throw;
+  }
+  appended.get();
 }
 
 void CommitThread::serve(const std::stop_token& stop) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <condition_variable>
+#include <functional>
 #include <future>
 #include <mutex>
 #include <thread>
@@ -14,8 +15,9 @@ class CommitThread {
  public:
   explicit CommitThread(State& state);
 
-  // Until the future is ready, the block must stay as it is, and nothing else may use the state.
-  std::future<void> append(const core::Block& block);
+  // As State::append(), but calls `meanwhile` until that has ended or `meanwhile` returns false. Whichever of
+  // them throws, the thread has finished with the block by then.
+  void append(const core::Block& block, const std::function<bool()>& meanwhile);
 
  private:
   using Task = std::packaged_task<void()>;

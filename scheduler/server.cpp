@@ -6,7 +6,6 @@
 #include <algorithm>
 #include <array>
 #include <csignal>
-#include <future>
 
 #include "protocol/log.hpp"
 #include "scheduler/access_logs.hpp"
@@ -155,7 +154,12 @@ class Server::Loop {
     const std::optional<core::Block> block = core_->unsaved();
     if (!block) return false;
     try {
-      flooded_ ? append_while_reading(*block) : state_.append(*block);
+      if (flooded_) {
+        // The core must wait for the disk, but the next requests can be parsed meanwhile.
+        commit_thread_.append(*block, [this] { return events_.read_ahead(); });
+      } else {
+        state_.append(*block);
+      }
       core_->saved();
       save_failed_ = false;
     } catch (const Error& error) {
@@ -163,14 +167,6 @@ class Server::Loop {
       save_failed_ = true;
     }
     return !save_failed_;
-  }
-
-  // The core must wait for the disk, but the next requests can be parsed meanwhile.
-  void append_while_reading(const core::Block& block) {
-    std::future<void> appended = commit_thread_.append(block);
-    while (appended.wait_for(Duration{}) != std::future_status::ready && events_.read_ahead()) {
-    }
-    appended.get();
   }
 
   void send(core::RequestId id, Reply&& reply) {
