@@ -1,5 +1,6 @@
 """Events as they come from real sites: from short processes, in floods, and across a step of the clock."""
 
+import os
 import re
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime, timedelta
@@ -10,6 +11,11 @@ from statistics import median
 import zmq
 
 from harness import ROOT, blog, run_php
+
+
+def asan_options(more):
+    """Keeps those of scripts/sanitize, which say where reports go."""
+    return {"ASAN_OPTIONS": os.environ.get("ASAN_OPTIONS", "") + ":" + more}
 
 
 def test_200_short_php_processes_each_send_one_event(site, db, cache):
@@ -31,7 +37,9 @@ def test_the_later_of_two_edits_is_stored_even_if_the_wall_clock_steps_back(site
     library, = Path("/usr/lib").glob("*/faketime/libfaketimeMT.so.1")
     site.env = {"LD_PRELOAD": str(library), "FAKETIME_TIMESTAMP_FILE": str(site.write("offset", "+0")),
                 "FAKETIME_NO_CACHE": "1", "FAKETIME_DONT_FAKE_MONOTONIC": "1",
-                "FAKETIME_FORCE_MONOTONIC_FIX": "0", "ASAN_OPTIONS": "verify_asan_link_order=0"}
+                "FAKETIME_FORCE_MONOTONIC_FIX": "0"}
+    # To time its releases, ASan's allocator reads the clock under a lock; libfaketime then allocates, and deadlocks.
+    site.env |= asan_options("verify_asan_link_order=0:allocator_release_to_os_interval_ms=-1")
     blog.install(site)
     site.start()
 
@@ -50,7 +58,7 @@ def test_the_later_of_two_edits_is_stored_even_if_the_wall_clock_steps_back(site
 
 
 def test_10000_events_for_one_key_with_no_worker_are_one_job_in_flat_memory(site, cache):
-    site.env = {"ASAN_OPTIONS": "quarantine_size_mb=0"}  # Or freed memory would be held back.
+    site.env = asan_options("quarantine_size_mb=0")  # Or freed memory would be held back.
     blog.install(site)
     site.stoker("run", "--once")
     site.start("scheduler", wait=False)
