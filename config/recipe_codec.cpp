@@ -13,7 +13,7 @@ template <>
 struct adl_serializer<stoker::Duration> {
   static void to_json(json& out, stoker::Duration value) { out = value.count(); }
   static void from_json(const json& in, stoker::Duration& value) {
-    value = stoker::Duration{in.get<std::int64_t>()};
+    value = stoker::decode_duration(in.get<std::int64_t>());
   }
 };
 

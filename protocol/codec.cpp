@@ -2,6 +2,12 @@
 
 namespace stoker {
 
+Duration decode_duration(std::int64_t milliseconds) {
+  if (milliseconds < 0 || milliseconds > longest_duration.count())
+    throw DecodeError("the bytes hold an impossible duration");
+  return Duration{milliseconds};
+}
+
 void Decoder::fail(const char* what) { throw DecodeError(std::string("the bytes hold ") + what); }
 
 std::uint64_t Decoder::number() {

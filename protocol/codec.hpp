@@ -15,6 +15,7 @@
 #include <vector>
 
 #include "protocol/error.hpp"
+#include "protocol/time.hpp"
 
 #define STOKER_FIELDS(...)                        \
   auto fields() { return std::tie(__VA_ARGS__); } \
@@ -25,6 +26,9 @@ namespace stoker {
 struct DecodeError : Error {
   using Error::Error;
 };
+
+// Throws DecodeError for a duration that no setting can have.
+Duration decode_duration(std::int64_t milliseconds);
 
 template <typename T>
 concept Number = std::is_integral_v<T> || std::is_enum_v<T>;
@@ -105,13 +109,10 @@ class Decoder {
     in_.remove_prefix(size);
   }
   void get(std::string& text) { text = take<std::string_view>(); }
-  template <typename Rep, typename Period>
-  void get(std::chrono::duration<Rep, Period>& duration) {
-    duration = std::chrono::duration<Rep, Period>(take<Rep>());
-  }
+  void get(Duration& duration) { duration = decode_duration(take<Duration::rep>()); }
   template <typename Base, typename Unit>
   void get(std::chrono::time_point<Base, Unit>& time) {
-    time = std::chrono::time_point<Base, Unit>(take<Unit>());
+    time = std::chrono::time_point<Base, Unit>(Unit(take<typename Unit::rep>()));
   }
   template <typename T>
   void get(std::vector<T>& items) {

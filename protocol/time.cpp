@@ -17,8 +17,6 @@ struct Unit {
 constexpr std::array<Unit, 5> units{
     {{"d", 86'400'000}, {"h", 3'600'000}, {"m", 60'000}, {"s", 1000}, {"ms", 1}}};
 
-// Sums of an Instant and a Duration must not overflow nanoseconds.
-constexpr double longest_milliseconds = 100.0 * 365 * 86'400'000;
 // The years 1 to 9999, which is all that the formats can spell.
 constexpr double first_second = -62'135'596'800;
 constexpr double last_second = 253'402'300'799;
@@ -42,7 +40,7 @@ std::optional<Duration> parse_duration(std::string_view text) {
   for (const Unit& unit : units) {
     const double milliseconds = count * static_cast<double>(unit.milliseconds);
     if (unit.name == std::string_view(parsed.ptr, end) && count >= 0 &&
-        milliseconds <= longest_milliseconds) {
+        milliseconds <= static_cast<double>(longest_duration.count())) {
       return Duration{std::llround(milliseconds)};
     }
   }

@@ -14,6 +14,9 @@ using Instant = std::chrono::steady_clock::time_point;
 // Calendar time: for people, and for what must outlast a restart.
 using WallTime = std::chrono::sys_time<Duration>;
 
+// Sums of an Instant and a Duration must not overflow nanoseconds.
+inline constexpr Duration longest_duration = std::chrono::days{100 * 365};
+
 // Reads "250ms", "5s", "10m", "1h" or "40d".
 std::optional<Duration> parse_duration(std::string_view text);
 // The largest unit that is exact.

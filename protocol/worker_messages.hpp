@@ -1,6 +1,7 @@
 // What the scheduler and its workers say to each other. docs/worker-protocol.md is the specification.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string>
 #include <variant>
@@ -21,6 +22,9 @@ inline constexpr Duration heartbeat{500};
 
 // A time on the worker's monotonic clock. The scheduler only adds to it, and sends it back.
 using Stamp = Instant;
+
+// A worker may send any stamp, so the sum stops at the last one.
+inline Stamp later(Stamp stamp, Stamp::duration by) { return std::min(stamp, Stamp::max() - by) + by; }
 
 enum class JobKind : std::uint8_t {
   build,    // Read, render and write `items`; remove those that do not exist.

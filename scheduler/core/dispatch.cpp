@@ -166,7 +166,7 @@ void grant(Model& model, const WorkerId& name, Worker& worker, Lease lease, Prep
   lease.deadline = now + model.settings.lease;
   // Counted from the worker's own stamp, so a slow message shortens the lease and never lengthens it.
   Job job{lease.id, lease.kind, lease.version->hash, model.clock,
-          worker.stamp + (now - worker.ready_at) + model.settings.lease};
+          later(worker.stamp, (now - worker.ready_at) + model.settings.lease)};
   if (!prepare(lease, job)) return;
 
   if (lease.kind != JobKind::check) ++model.views[lease.view]->jobs;

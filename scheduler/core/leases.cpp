@@ -73,7 +73,7 @@ void hear(Model& model, Worker& /*worker*/, const WorkerId& name, const Renew& r
   Lease& lease = found->second;
   if (lease.writes() && model.now.instant > lease.granted_at + lease.version->recipe.view.timeout) return;
   lease.deadline = model.now.instant + model.settings.lease;
-  model.output.messages.emplace_back(name, Renewed{lease.id, renew.stamp + model.settings.lease});
+  model.output.messages.emplace_back(name, Renewed{lease.id, later(renew.stamp, model.settings.lease)});
 }
 
 void hear(Model& model, Worker& /*worker*/, const WorkerId& /*name*/, Report& report) {

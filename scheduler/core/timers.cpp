@@ -36,7 +36,8 @@ void fire_timed(Model& model) {
 // The wall clock may be stepped meanwhile, so it is read again each second.
 Instant timed_due(const Model& model) {
   if (model.timed.empty()) return Instant::max();
-  return model.now.instant + std::min(model.timed.begin()->first - model.now.wall, Duration{1000});
+  const WallTime wall = model.now.wall;
+  return model.now.instant + (std::clamp(model.timed.begin()->first, wall, wall + Duration{1000}) - wall);
 }
 
 }  // namespace stoker::core

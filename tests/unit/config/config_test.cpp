@@ -227,6 +227,14 @@ TEST_CASE("a recipe with a broken key is refused as damaged") {
   CHECK_THROWS_AS(decode_recipe(bytes), DecodeError);
 }
 
+TEST_CASE("a recipe with a duration that no setting can have is refused as damaged") {
+  Recipe recipe{.view = {.key = KeyPattern("post")}};
+  recipe.view.refresh = parse_duration("36500d").value();
+  CHECK(decode_recipe(encode_recipe(recipe)) == recipe);
+  recipe.view.refresh = GENERATE(longest_duration + Duration{1}, Duration{-1});
+  CHECK_THROWS_WITH(decode_recipe(encode_recipe(recipe)), Contains("impossible duration"));
+}
+
 TEST_CASE_METHOD(Site, "a BOM and CRLF change nothing") {
   rc::prop("in the file, a template or a partial", [&] {
     const auto text = *rc::gen::container<std::string>(rc::gen::elementOf(std::string("a \n")));

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "scheduler/core/core.hpp"
+#include "scheduler/core/records.hpp"
 
 namespace stoker::core {
 namespace {
@@ -190,6 +191,29 @@ TEST_CASE("past the timed tags, a timed event is refused until some have fired")
   site.work();
   site.ask(later);
   CHECK(site.refusals.size() == 1);
+}
+
+void restore(Core& core, const Record& record) {
+  std::string bytes;
+  Encoder(bytes).put(record);
+  core.restore({.bytes = bytes});
+}
+
+TEST_CASE("a state with a lease that no setting can have is refused") {
+  Core core({}, {Instant{1h}, WallTime{1h}});
+  CHECK_NOTHROW(restore(core, record::Run{.longest_lease = longest_duration}));
+  const Duration lease = GENERATE(longest_duration + 1ms, Duration::max(), -1ms);
+  CHECK_THROWS_AS(restore(core, record::Run{.longest_lease = lease}), DecodeError);
+}
+
+TEST_CASE("a saved timed event from any past is due at once") {
+  const Now now{Instant{1h}, WallTime{1h}};
+  Core core({}, now);
+  restore(core, record::Timed{WallTime::min(), {"a"}});
+  core.start(now, {});
+  REQUIRE(core.unsaved());
+  core.saved();
+  CHECK(core.next_wake() == now.instant);
 }
 
 TEST_CASE("past the suspects, the audit repairs without waiting for an event") {

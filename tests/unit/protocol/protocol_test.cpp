@@ -170,6 +170,12 @@ TEST_CASE("any JSON that means a request is read as it") {
   CHECK_THAT(std::get<Refusal>(parse_request(R"({"op":"status",})").content).message, Contains("column 16"));
 }
 
+TEST_CASE("a deadline stops at the last stamp") {
+  using namespace std::chrono_literals;
+  CHECK(later(Stamp{1s}, 5s) == Stamp{6s});
+  CHECK(later(Stamp::max() - 1s, 5s) == Stamp::max());
+}
+
 TEST_CASE("worker messages survive the wire") {
   rc::prop("a job",
            [](std::uint64_t lease, std::int64_t stamp, const std::string& params, const Binding& binding) {
