@@ -38,7 +38,7 @@ def test_the_later_of_two_edits_is_stored_even_if_the_wall_clock_steps_back(site
     site.env = {"LD_PRELOAD": str(library), "FAKETIME_TIMESTAMP_FILE": str(site.write("offset", "+0")),
                 "FAKETIME_NO_CACHE": "1", "FAKETIME_DONT_FAKE_MONOTONIC": "1",
                 "FAKETIME_FORCE_MONOTONIC_FIX": "0"}
-    # To time its releases, ASan's allocator reads the clock under a lock; libfaketime then allocates, and deadlocks.
+    # ASan times its releases under a lock, where libfaketime's first call would allocate and deadlock.
     site.env |= asan_options("verify_asan_link_order=0:allocator_release_to_os_interval_ms=-1")
     blog.install(site)
     site.start()
